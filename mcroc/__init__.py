@@ -1,0 +1,1 @@
+"""Multi-class ROC analysis."""

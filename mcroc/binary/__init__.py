@@ -1,0 +1,1 @@
+"""The two-class engine: sort once, then count."""

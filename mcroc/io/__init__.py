@@ -1,0 +1,1 @@
+"""Data sets and prediction files in; the run store."""

@@ -1,0 +1,40 @@
+"""One model's predictions on one data set: what a study stores, and what a prediction file is read into."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Predictions:
+    """A row is one case in one repeat.
+
+    Attributes
+    ----------
+    classes
+        Class names, as `mcroc.labels.class_name` spells them. A class may have no rows.
+    truth
+        Each row's index into `classes`.
+    scores
+        A column a class (one-hot for hard labels), or one vector that scores `positive`.
+    case
+        Equal for rows of the same case, across repeats and across the models of a data set.
+        Models of one data set that share their cases hold them in the same row order.
+    fold, repeat
+        Each row's fold within its repeat, and its repeat. None where there is only one.
+    """
+
+    dataset: str
+    model: str
+    classes: tuple[str, ...]
+    truth: NDArray[np.integer]
+    scores: NDArray[np.floating]
+    kind: Literal["probability", "margin", "label"]
+    case: NDArray[Any]
+    positive: str | None = None
+    fold: NDArray[Any] | None = None
+    repeat: NDArray[Any] | None = None
+    group: NDArray[Any] | None = None
+    weight: NDArray[np.floating] | None = None

@@ -1,0 +1,30 @@
+"""What a class is called, and which class is the positive one."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+MAX_CLASSES = 10_000
+
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9]\d*))\.0*")
+
+
+def class_name(label: object) -> str:
+    """The text that identifies a class: 1, 1.0, "1" and "1.0" are one class, "01" is another."""
+    if isinstance(label, bytes):
+        label = label.decode()
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        return str(int(label))
+    text = str(label)
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def assumed_positive(names: Collection[str]) -> str | None:
+    """The positive class of 0/1, -1/1 and boolean labels; no other pair implies one."""
+    by_folded = {name.casefold(): name for name in names}
+    for negative, positive in (("0", "1"), ("-1", "1"), ("-1", "+1"), ("false", "true")):
+        if len(names) == 2 and by_folded.keys() == {negative, positive}:
+            return by_folded[positive]
+    return None
