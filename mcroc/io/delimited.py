@@ -1,0 +1,134 @@
+"""CSV, TSV and their relatives, plain or gzipped."""
+
+import csv
+import gzip
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from mcroc.errors import InputError
+from mcroc.io.numerals import matches
+from mcroc.io.sheets import (
+    NUMBER,
+    SAMPLE_ROWS,
+    column_headers,
+    find_header,
+    n_filled,
+    table_from_columns,
+    table_from_rows,
+)
+from mcroc.io.table import Table
+
+# In order of preference: a comma inside a number is common, a tab or semicolon inside a cell is not.
+_SEPARATORS = "\t;|,"
+_LARGE_FILE_BYTES = 500_000
+_BLOCK_BYTES = 8 << 20
+_LONG_DECIMAL = re.compile(r"[+-]?\d*[.,]\d{5,}([eE][+-]?\d+)?")
+
+
+def open_text(path: Path) -> TextIO:
+    """The file as UTF-8 text, with its line ends as they are."""
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig", newline="")
+    return path.open(encoding="utf-8-sig", newline="")
+
+
+def first_lines(path: Path) -> list[str]:
+    """Enough of a text file to tell its layout."""
+    with open_text(path) as file:
+        lines = list(islice(file, SAMPLE_ROWS))
+    if any("\0" in line for line in lines):
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as CSV in UTF-8.")
+    return lines
+
+
+def read_delimited(path: Path) -> Table:
+    """The table in a text file, whichever separator it uses."""
+    lines = first_lines(path)
+    separator = _find_separator(lines)
+    table = _read_large(path, separator) if path.stat().st_size > _LARGE_FILE_BYTES else None
+    if table is None:
+        with open_text(path) as file:
+            table = table_from_rows(path.name, _split(path.name, file, separator))
+    if separator == ";" and not table.decimal_marks and any(re.search(r"\d,\d", line) for line in lines):
+        return replace(table, decimal_marks=frozenset(","))
+    return table
+
+
+def _find_separator(lines: Sequence[str]) -> str:
+    """The separator that cuts the most lines into the same number of cells."""
+
+    def n_agreeing(separator: str) -> int:
+        try:
+            widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if n_filled(row))
+        except csv.Error:
+            return 0
+        return max((count for width, count in widths.items() if width > 1), default=0)
+
+    best = max(_SEPARATORS, key=n_agreeing)
+    return " " if n_agreeing(" ") > 2 * n_agreeing(best) else best
+
+
+def _split(source: str, lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = map(str.strip, lines)
+    number = 0
+    try:
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            number += 1
+            yield row
+    except csv.Error as error:
+        raise InputError(
+            f"{source}, row {number + 1}: a quoted cell is not closed where it should be ({error})."
+        ) from None
+
+
+def _read_large(path: Path, separator: str) -> Table | None:
+    """Arrow's reader, many times faster and leaner; None where the rows are too irregular for it."""
+    with open_text(path) as file:
+        sample = list(islice(_split(path.name, file, separator), SAMPLE_ROWS))
+    header_at = find_header(path.name, sample)
+    width = len(column_headers(sample, header_at))
+    body = [row for row in sample[header_at + 1 :] if len(row) == width]
+    if separator == " " or not body or any("\n" in cell for row in sample[: header_at + 1] for cell in row):
+        return None
+    # Only columns of long decimals are converted on the way in. They take the memory, and are not
+    # labels or ids, whose spelling matters.
+    decimals = [
+        any(map(_LONG_DECIMAL.fullmatch, cells)) and all(map(NUMBER.fullmatch, filter(None, cells)))
+        for cells in zip(*body, strict=True)
+    ]
+    has_comma = any("," in cell for row in body for cell, wanted in zip(row, decimals, strict=True) if wanted)
+    types = {str(place): pa.float64() if wanted else pa.string() for place, wanted in enumerate(decimals)}
+    try:
+        with (
+            pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None) as stream,
+            arrow_csv.open_csv(
+                stream,
+                arrow_csv.ReadOptions(
+                    column_names=list(types), skip_rows=header_at + 1, block_size=_BLOCK_BYTES
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                ),
+                arrow_csv.ConvertOptions(column_types=types, decimal_point="," if has_comma else "."),
+            ) as reader,
+        ):
+            columns = reader.read_all().columns
+    except pa.ArrowInvalid:
+        return None
+    if any(map(_has_stray_quote, columns)):
+        return None
+    return table_from_columns(path.name, sample, header_at, (columns.pop(0) for _ in types))
+
+
+def _has_stray_quote(cells: pa.ChunkedArray) -> bool:
+    """Arrow keeps a quote that follows a space, and lets an unclosed one swallow the rows below."""
+    return pa.types.is_string(cells.type) and bool(matches(cells, r'^ +"|\n').any())

@@ -1,0 +1,86 @@
+"""Decides which columns of a data set are features, and whether each is numeric or nominal."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from mcroc.errors import InputError, listing
+from mcroc.io.label_column import MISSING_WORDS
+from mcroc.io.table import Table, is_empty, is_text, name_key
+
+# X is what R calls an unnamed index that it has read back.
+_INDEX_NAMES = frozenset({"x", "index", "level0", "id", "row", "rowid", "no", "nr", ""})
+
+
+def read_features(
+    tables: Sequence[Table], columns: Sequence[str], nominal: Collection[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The features of a training table and, below them, of a test table; and notes on what was assumed."""
+    train = tables[0]
+    features: dict[str, NDArray[np.float64] | pd.Categorical] = {}
+    notes = []
+    for column in columns:
+        if reason := _why_not_a_feature(train, column):
+            notes.append(f"Column {column!r} is not a feature: {reason}.")
+            continue
+        parts = [(table, table.find(column, f"the header of {train.source}")) for table in tables]
+        declared = column in nominal or pa.types.is_dictionary(train.columns[column].type)
+        if not declared and train.looks_numeric(column, count=None):
+            features[column] = np.concatenate([_numeric(*part) for part in parts])
+            if _counts_rows(train, column):
+                notes.append(f"Feature {column!r} counts the rows. If it is an id, list it under drop.")
+            continue
+        features[column] = _nominal(parts, () if declared else MISSING_WORDS)
+        names = train.levels(column).names
+        if not declared and (gaps := sorted(MISSING_WORDS.intersection(names) - {"?"})):
+            notes.append(
+                f"In {column!r}, {listing(gaps)} is missing; to keep it, list the column under nominal."
+            )
+        if len(names) > 20 and 2 * len(names) > len(train):
+            notes.append(
+                f"Feature {column!r} is text that seldom repeats. If it is an id, list it under drop."
+            )
+    if not features:
+        raise InputError(f"{train.source} has no feature columns.")
+    return pd.DataFrame(features), notes
+
+
+def _why_not_a_feature(table: Table, column: str) -> str | None:
+    if column in table.unnamed:
+        return "it is an index or has no header"
+    cells = table.columns[column]
+    if not is_text(cells) and is_empty(cells).all():
+        return "it is empty"
+    if is_text(cells) and not table.looks_numeric(column, count=None):
+        return "it is empty" if MISSING_WORDS.issuperset(table.levels(column).names) else None
+    if name_key(column) in _INDEX_NAMES and _counts_rows(table, column):
+        return "it numbers the rows"
+    return None
+
+
+def _counts_rows(table: Table, column: str) -> bool:
+    values = table.parse(column).values
+    return (
+        len(values) > 5 and values[0] in (0, 1) and bool((values == values[0] + np.arange(len(values))).all())
+    )
+
+
+def _numeric(table: Table, column: str) -> NDArray[np.float64]:
+    values = table.numbers(column, " Correct the cell or, if the column holds names, list it under nominal.")
+    if np.isinf(values).any():
+        raise InputError(
+            f"{table.where(column, int(np.isinf(values).argmax()))}: a feature cannot be infinite."
+        )
+    return values
+
+
+def _nominal(parts: Sequence[tuple[Table, str]], missing: Collection[str]) -> pd.Categorical:
+    levels = [table.levels(column) for table, column in parts]
+    categories = sorted({name for part in levels for name in part.names if name not in missing})
+    index = {name: code for code, name in enumerate(categories)}
+    # The last entry serves the code -1 of an empty cell.
+    codes = [np.array([index.get(name, -1) for name in part.names] + [-1])[part.codes] for part in levels]
+    return pd.Categorical.from_codes(np.concatenate(codes), pd.Index(categories, dtype="str"))

@@ -1,0 +1,79 @@
+"""Numbers out of text cells, exactly, whichever decimal mark they were saved with."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+_NO_NUMBER = ["", "?", ".", "-", "na", "n/a", "<na>", "#n/a", "nan", "-nan", "null", "none"]
+_PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+
+
+class Parsed(NamedTuple):
+    """`values` is NaN where a cell is missing, `bad` (not a number) or `unclear` (1,234)."""
+
+    values: NDArray[np.float64]
+    bad: NDArray[np.bool_]
+    unclear: NDArray[np.bool_]
+
+
+def matches(cells: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+    """Which text cells hold the pattern."""
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+def _grouped(mark: str) -> str:
+    return rf"^[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})"
+
+
+def decimal_marks(cells: pa.ChunkedArray) -> frozenset[str]:
+    """The marks that some cell proves to be decimal: 0,5 and 1.234,5 do; 1,234 does not."""
+    return frozenset(
+        mark
+        for mark, other in (".,", ",.")
+        if (
+            matches(cells, rf"^[+-]?[\d{other}]*[{mark}]\d+([eE][+-]?\d+)?\s*%?$")
+            & ~matches(cells, _grouped(mark) + "$")
+        ).any()
+    )
+
+
+def parse_numbers(cells: pa.ChunkedArray, file_marks: Collection[str] = ()) -> Parsed:
+    """Read trimmed text cells; `file_marks` settles 1,234 where the column itself does not."""
+    nowhere = np.zeros(len(cells), dtype=bool)
+    if "," not in file_marks:
+        try:
+            # Arrow is slow to fail on a long column of words, so a few cells go first.
+            pc.cast(cells[:100], pa.float64())
+            return Parsed(pc.cast(cells, pa.float64()).to_numpy(), nowhere, nowhere)
+        except pa.ArrowInvalid:
+            pass
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    distinct = _parse_spellings(pa.chunked_array([encoded.dictionary]), file_marks)
+    index = encoded.indices.to_numpy()
+    return Parsed(distinct.values[index], distinct.bad[index], distinct.unclear[index])
+
+
+def _parse_spellings(cells: pa.ChunkedArray, file_marks: Collection[str]) -> Parsed:
+    cells = pc.replace_substring(pc.ascii_lower(cells), "−", "-")
+    missing = pc.is_in(cells, pa.array(_NO_NUMBER)).to_numpy()
+    marks = decimal_marks(cells) or frozenset(file_marks)
+    unclear = np.zeros(len(cells), dtype=bool)
+    if len(marks) == 1:
+        (decimal,) = marks
+        thousands = ("," if decimal == "." else ".") + " \u00a0\u202f'"
+        grouped = matches(cells, _grouped(thousands) + rf"+([{decimal}]\d*)?$")
+        if grouped.any():
+            cells = pc.if_else(grouped, pc.replace_substring_regex(cells, f"[{thousands}]", ""), cells)
+    else:
+        unclear = matches(cells, _grouped(".," if marks else ",") + "$")
+    cells = pc.replace_substring(cells, ",", ".")
+    if pc.any(pc.ends_with(cells, "%")).as_py():
+        # An exponent, not a division, so that 7% is the very float that 0.07 is.
+        cells = pc.replace_substring_regex(cells, r"[\s\x{a0}]*%$", "e-2")
+    good = matches(cells, _PLAIN) & ~unclear
+    values = pc.cast(pc.if_else(good, cells, "nan"), pa.float64()).to_numpy()
+    return Parsed(values, ~good & ~missing & ~unclear, unclear)

@@ -1,0 +1,199 @@
+"""Finds the table in a sheet of cells: titles above it, and notes, totals and empty rows in and below it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice, pairwise
+from statistics import median_high
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mcroc.errors import InputError
+from mcroc.io.numerals import decimal_marks
+from mcroc.io.table import Table, is_empty, is_text, make_table
+
+SAMPLE_ROWS = 200
+SUMMARY_WORD = re.compile(
+    r"(grand |sub-? ?)?(totals?|sum)\b.*|mean|average|avg|overall|all|summe|gesamt\w*|totale|totaal"
+    r"|suma|somme|итого|всего|合计|总计|合計|總計|平均|합계",
+    re.IGNORECASE,
+)
+NUMBER = re.compile(r"[+\-−]?[\d.,]*\d[\d.,]*(e[+-]?\d+)?\s*%?", re.IGNORECASE)
+_CELLS_PER_BATCH = 500_000
+_MOST_FOOTER_ROWS = 10
+
+
+def n_filled(row: Sequence[str]) -> int:
+    """How many of a row's cells hold something."""
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_header(source: str, sample: Sequence[Sequence[str]]) -> int:
+    """The header's place among the first rows: titles above it are narrower than the table."""
+    filled = [(place, row) for place, row in enumerate(sample) if n_filled(row)]
+    if not filled:
+        raise InputError(f"{source} is empty.")
+    body = [row for _, row in filled[len(filled) // 2 :]]
+    width = median_high(map(n_filled, body))
+    n_numbers = median_high(map(_n_numbers, body))
+    for (place, row), (_, below) in pairwise(filled):
+        if row[0].startswith("#") and len(row) != len(body[0]):
+            continue
+        header_below = n_filled(below) > n_filled(row) and 2 * _n_numbers(below) < n_numbers
+        if n_filled(row) >= width or (2 * n_filled(row) > width and not header_below):
+            return place
+    return filled[0][0]
+
+
+def _n_numbers(row: Sequence[str]) -> int:
+    return sum(bool(NUMBER.fullmatch(cell.strip())) for cell in row)
+
+
+def column_headers(sample: Sequence[Sequence[str]], header_at: int) -> list[str]:
+    """The header, made as wide as the rows under it where they all agree on a width."""
+    header = list(sample[header_at])
+    body = [row for row in sample[header_at + 1 :] if n_filled(row) > 1]
+    widths = {len(row) for row in body}
+    if widths == {len(header) + 1} and all(row[-1].strip() for row in body):
+        row_names = {row[0] for row in body}
+        if len(row_names) == len(body):
+            return ["", *header]  # R's write.table gives its row names no header cell
+    while not header[-1].strip() and widths and len(header) > min(widths):
+        header.pop()
+    return header
+
+
+def table_from_rows(source: str, sheet: Iterable[Sequence[str]]) -> Table:
+    """The table in a sheet that is given row by row."""
+    rest = iter(sheet)
+    sample = list(islice(rest, SAMPLE_ROWS))
+    header_at = find_header(source, sample)
+    headers = column_headers(sample, header_at)
+    body = _even_rows(source, chain(sample[header_at + 1 :], rest), len(headers), header_at + 2)
+    chunks: list[list[pa.Array]] = [[] for _ in headers]
+    while batch := list(islice(body, max(1, _CELLS_PER_BATCH // len(headers)))):
+        for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            column.append(pa.array(cells, pa.string()))
+    columns = (pa.chunked_array(chunks.pop(0), pa.string()) for _ in headers)
+    return table_from_columns(source, sample, header_at, columns)
+
+
+def _even_rows(source: str, body: Iterable[Sequence[str]], width: int, first: int) -> Iterator[Sequence[str]]:
+    for number, row in enumerate(body, start=first):
+        if len(row) == width:
+            yield row
+        elif len(row) > width and not n_filled(row[width:]):
+            yield row[:width]
+        elif n_filled(row) == 0 or row[0].startswith("#"):
+            yield [""] * width
+        elif len(row) < width and (n_filled(row) == 1 or SUMMARY_WORD.fullmatch(row[0].strip(" :"))):
+            yield [*row, *[""] * (width - len(row))]
+        else:
+            raise InputError(
+                f"{source}, row {number}: {len(row)} cells under a header of {width}. Give every row a cell "
+                "for each column, and put quotes around a value that holds the separator."
+            )
+
+
+def table_from_columns(
+    source: str, sample: Sequence[Sequence[str]], header_at: int, columns: Iterable[pa.ChunkedArray]
+) -> Table:
+    """The table whose columns hold every row under the header, without the rows that are not data."""
+    table = make_table(source, column_headers(sample, header_at), columns)
+    cells = pa.chunked_array([[cell.strip() for row in sample[header_at + 1 :] for cell in row]], pa.string())
+    has_title = any(map(n_filled, sample[:header_at]))
+    table = replace(
+        table,
+        rows=table.rows + header_at + 1,
+        decimal_marks=decimal_marks(cells),
+        notes=(f"The header is row {header_at + 1}; the rows above it are ignored.",) if has_title else (),
+    )
+    return _without_footer(_without_repeated_headers(_without_empty_rows(table)))
+
+
+def _without_empty_rows(table: Table) -> Table:
+    empty = np.ones(len(table), dtype=bool)
+    for cells in table.columns.values():
+        empty &= is_empty(cells)
+        if not empty.any():
+            return table
+    if empty.all():
+        raise InputError(f"{table.source} has no rows of data.")
+    return table.keep(~empty)
+
+
+def _without_repeated_headers(table: Table) -> Table:
+    named = [name for name in table.columns if name not in table.unnamed]
+    repeats = np.full(len(table), any(not NUMBER.fullmatch(name) for name in named))
+    for name in named:
+        cells = table.columns[name]
+        repeats &= pc.equal(pc.utf8_ltrim(cells, "\ufeff"), name).to_numpy() if is_text(cells) else False
+        if not repeats.any():
+            return table
+    if repeats.all():
+        raise InputError(f"{table.source} has no rows of data.")
+    if not repeats.any():
+        return table
+    return table.keep(~repeats, f"Row {table.rows[repeats][0]} repeats the header; such rows are ignored.")
+
+
+def _without_footer(table: Table) -> Table:
+    tail = range(len(table) - 1, max(1, len(table) - 1 - _MOST_FOOTER_ROWS), -1)
+    end = len(table)
+    for position in tail:
+        if not (_is_remark(table, position) or _is_summary(table, position)):
+            break
+        end = position
+    if end == len(table):
+        return table
+    note = f"Row {table.rows[end]} and any below it are totals or remarks, not cases, and are ignored."
+    return table.keep(np.arange(len(table)) < end, note)
+
+
+def _filled_cells(table: Table, position: int) -> dict[str, str]:
+    return {name: text for name in table.columns if (text := table.cell(name, position))}
+
+
+def _is_new(table: Table, column: str, text: str) -> bool:
+    cells = table.columns[column]
+    return is_text(cells) and pc.sum(pc.equal(cells, text)).as_py() <= 1
+
+
+def _is_remark(table: Table, position: int) -> bool:
+    """A lone phrase. A lone word may be a case that lost its other cells."""
+    filled = _filled_cells(table, position)
+    if len(filled) != 1 or len(table.columns) == 1:
+        return False
+    ((column, text),) = filled.items()
+    return bool(re.search(r"^#|[\s:]", text)) and _is_new(table, column, text)
+
+
+def _is_summary(table: Table, position: int) -> bool:
+    """A row that says it sums up, or has no word at all, and whose numbers bear that out."""
+    filled = _filled_cells(table, position)
+    words = {name: text for name, text in filled.items() if not NUMBER.fullmatch(text)}
+    says_so = any(
+        SUMMARY_WORD.fullmatch(text.strip(" :*")) and _is_new(table, name, text)
+        for name, text in words.items()
+    )
+    if not says_so and (words or len(filled) == len(table.columns)):
+        return False
+    numeric = [name for name in filled if name not in words][-20:]
+    agreeing = sum(_sums_up(table, name, position, or_mean=says_so) for name in numeric)
+    return (says_so and not numeric) or 2 * agreeing >= len(numeric) > 0
+
+
+def _sums_up(table: Table, column: str, position: int, *, or_mean: bool) -> bool:
+    values = table.parse(column, position + 1).values
+    claimed, above = values[-1], values[:-1][np.isfinite(values[:-1])]
+    decimals = re.search(r"[.,](\d+)$", table.cell(column, position))
+    rounding = 0.5 * 10.0 ** -len(decimals[1] if decimals else "")
+    with np.errstate(all="ignore"):
+        # Up to two other summary rows may stand between the cases and this one.
+        parts = [above[: len(above) - skipped] for skipped in range(min(3, len(above) - 1))]
+        summaries = [part.sum() for part in parts]
+        if or_mean:
+            summaries += [part.mean() for part in parts] + [len(part) for part in parts]
+        return bool(np.isclose(summaries, claimed, rtol=1e-6, atol=rounding).any())

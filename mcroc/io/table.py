@@ -1,0 +1,238 @@
+"""A file's named columns, with the row numbers that its user sees, and checked ways to read them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from mcroc.errors import InputError, listing, suggestion
+from mcroc.io.numerals import Parsed, parse_numbers
+from mcroc.labels import MAX_CLASSES, class_name
+
+# What pandas, readr and Arrow call a column that had no name.
+_PLACEHOLDER = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
+
+
+class Levels(NamedTuple):
+    """A column as distinct names, in order of appearance, and each row's index into them (-1: empty)."""
+
+    names: list[str]
+    codes: NDArray[np.int32]
+
+
+def name_key(name: str) -> str:
+    """A header without its case, spaces and punctuation."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def tidy_name(name: object) -> str:
+    """One spelling for text that looks the same."""
+    return unicodedata.normalize("NFC", str(name)).strip()
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    """Whether the cells are text that may turn out to be numbers."""
+    return pa.types.is_string(cells.type)
+
+
+def is_number(cells: pa.ChunkedArray) -> bool:
+    """Whether the file itself stores the cells as numbers."""
+    return pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type)
+
+
+def is_empty(cells: pa.ChunkedArray) -> NDArray[np.bool_]:
+    """Which cells hold nothing."""
+    return (pc.equal(cells, "") if is_text(cells) else pc.is_null(cells, nan_is_null=True)).to_numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are trimmed text without nulls, numbers, or dictionaries (declared nominal).
+
+    Attributes
+    ----------
+    rows
+        Each row's number for messages: as a spreadsheet shows it, or from 1 where a format has no header row.
+    unnamed
+        Columns that had no header, or were a data frame's index.
+    decimal_marks
+        The decimal marks that the file is seen to use.
+    """
+
+    source: str
+    columns: dict[str, pa.ChunkedArray]
+    rows: NDArray[np.integer]
+    unnamed: frozenset[str] = frozenset()
+    decimal_marks: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
+    _levels: dict[str, Levels] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, name: str, asked_by: str) -> str:
+        """The column of this name, or the only one that differs from it in case, spaces or punctuation."""
+        name = tidy_name(name)
+        if name in self.columns:
+            return name
+        near = [column for column in self.columns if name_key(column) == name_key(name)]
+        if len(near) == 1 and name_key(name):
+            return near[0]
+        raise InputError(
+            f"{self.source} has no column {name!r} (named by {asked_by}). {suggestion(name, self.columns)}"
+        )
+
+    def where(self, column: str, position: int) -> str:
+        """A cell's address, to open a message."""
+        return f"{self.source}, row {self.rows[position]}, column {column!r}"
+
+    def cell(self, column: str, position: int) -> str:
+        """A cell's content, for a message."""
+        value = self.columns[column][int(position)].as_py()
+        return "" if value is None else str(value)[:80]
+
+    def keep(self, wanted: NDArray[np.bool_], *notes: str) -> "Table":
+        """Only the wanted rows."""
+        count = int(wanted.sum())
+        if wanted[:count].all():  # a slice costs no memory
+            columns = {name: cells[:count] for name, cells in self.columns.items()}
+        else:
+            mask = pa.array(wanted)
+            columns = {name: cells.filter(mask) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[wanted], notes=self.notes + notes)
+
+    def parse(self, column: str, count: int | None = None) -> Parsed:
+        """The column (or its first `count` cells) as numbers, with the cells that are none marked."""
+        cells = self.columns[column][:count]
+        if is_number(cells):
+            nowhere = np.zeros(len(cells), dtype=bool)
+            return Parsed(pc.cast(cells, pa.float64(), safe=False).to_numpy(), nowhere, nowhere)
+        return parse_numbers(pc.cast(cells, pa.string()).fill_null(""), self.decimal_marks)
+
+    def looks_numeric(self, column: str, count: int | None = 2000) -> bool:
+        """Whether at least half of the first filled cells are numbers, so that the rest are mistakes."""
+        values, bad, unclear = self.parse(column, count)
+        n_numbers = int((~np.isnan(values) | unclear).sum())
+        return n_numbers > 0 and n_numbers >= bad.sum()
+
+    def numbers(self, column: str, advice: str = "") -> NDArray[np.float64]:
+        """The column as numbers, NaN where a cell is missing."""
+        values, bad, unclear = self.parse(column)
+        if bad.any():
+            at = int(bad.argmax())
+            raise InputError(f"{self.where(column, at)}: {self.cell(column, at)!r} is not a number.{advice}")
+        if unclear.any():
+            at = int(unclear.argmax())
+            raise InputError(
+                f"{self.where(column, at)}: in {self.cell(column, at)!r} the mark may be a decimal mark or "
+                "a thousands separator. Save the numbers with decimal points and no separators."
+            )
+        return values
+
+    def complete_numbers(self, column: str, what: str) -> NDArray[np.float64]:
+        """The column as numbers, none of them missing."""
+        values = self.numbers(column)
+        self.refuse_missing(column, np.isnan(values), f"{what} is missing or NaN")
+        return values
+
+    def weights(self, column: str) -> NDArray[np.float64]:
+        """The column as sampling weights."""
+        values = self.complete_numbers(column, "the weight")
+        wrong = (values < 0) | np.isinf(values)
+        if wrong.any():
+            at = int(wrong.argmax())
+            raise InputError(
+                f"{self.where(column, at)}: weights cannot be negative or infinite; found {values[at]:g}."
+            )
+        return values
+
+    def levels(self, column: str) -> Levels:
+        """The column as names, spelled as classes are: 1, 1.0 and "1" are one."""
+        if column not in self._levels:
+            cells = self.columns[column]
+            if pa.types.is_dictionary(cells.type):
+                cells = pc.cast(cells, pa.string())
+            encoded = pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
+            index: dict[str, int] = {}
+            spellings = (self._spelling(value) for value in encoded.dictionary.to_pylist())
+            recode = [index.setdefault(name, len(index)) if name else -1 for name in spellings]
+            codes = np.array(recode, dtype=np.int32)[encoded.indices.to_numpy()]
+            self._levels[column] = Levels(list(index), codes)
+        return self._levels[column]
+
+    def _spelling(self, value: object) -> str:
+        if value is None or value != value:
+            return ""
+        if isinstance(value, str) and "," in self.decimal_marks:
+            value = re.sub(r"^(-?\d+),0+$", r"\1", value)
+        return class_name(tidy_name(value) if isinstance(value, str) else value)
+
+    def complete_levels(self, column: str, what: str) -> Levels:
+        """The column as names, none of them missing."""
+        levels = self.levels(column)
+        self.refuse_missing(column, levels.codes < 0, f"{what} is missing")
+        return levels
+
+    def has_few_values(self, column: str) -> bool:
+        """Whether the column could hold classes; quick to say no for an id or a measurement."""
+        cells = self.columns[column]
+        if pa.types.is_dictionary(cells.type):
+            cells = pc.cast(cells, pa.string())
+        return all(len(pc.unique(part)) <= MAX_CLASSES for part in (cells[: 10 * MAX_CLASSES], cells))
+
+    def refuse_missing(self, column: str, missing: NDArray[np.bool_], problem: str) -> None:
+        """Stop at the first of the marked cells."""
+        if missing.any():
+            others = f" (and in {missing.sum() - 1} more)" if missing.sum() > 1 else ""
+            raise InputError(
+                f"{self.where(column, int(missing.argmax()))}: {problem}{others}. "
+                "Fill it in or remove the row; no row is dropped unasked."
+            )
+
+
+def make_table(
+    source: str,
+    headers: Sequence[object],
+    columns: Iterable[pa.ChunkedArray],
+    rows: NDArray[np.integer] | None = None,
+) -> Table:
+    """Name the columns and bring them to the three types that a `Table` holds."""
+    named: dict[str, pa.ChunkedArray] = {}
+    unnamed, repeated = set(), []
+    for number, (header, raw) in enumerate(zip(headers, columns, strict=True), start=1):
+        name, cells = " ".join(tidy_name(header).splitlines()), _plain(raw)
+        if _PLACEHOLDER.fullmatch(name):
+            if is_empty(cells).all():
+                continue
+            name = name or f"column {number}"
+            unnamed.add(name)
+        if name in named and not named[name].equals(cells):
+            repeated.append(name)
+        named[name] = cells
+    if repeated:
+        raise InputError(f"{source} has more than one column called {listing(repeated)}. Rename one of them.")
+    n_rows = len(next(iter(named.values()), ()))
+    if n_rows == 0:
+        raise InputError(f"{source} has no rows of data.")
+    return Table(source, named, np.arange(1, n_rows + 1) if rows is None else rows, frozenset(unnamed))
+
+
+def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_float16(cells.type) or pa.types.is_decimal(cells.type):
+        return pc.cast(cells, pa.float64())
+    if is_number(cells):
+        return cells
+    if pa.types.is_boolean(cells.type):
+        return pc.dictionary_encode(pc.if_else(cells, "True", "False"))
+    if pa.types.is_dictionary(cells.type):
+        values = _plain(pc.cast(cells, cells.type.value_type))
+        return pc.dictionary_encode(pc.cast(values, pa.string()))
+    if pa.types.is_nested(cells.type):
+        cells = pa.chunked_array([[str(cell) for cell in cells.to_pylist()]], pa.string())
+    return pc.utf8_trim_whitespace(pc.cast(cells, pa.string()).fill_null(""))
