@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from mcroc.errors import InputError, check_choice, listing
 from mcroc.io.features import read_features
-from mcroc.io.formats import read_table, split_name
-from mcroc.io.label_column import MISSING_WORDS, in_class_order, read_labels, recode
-from mcroc.io.sheets import SUMMARY_WORD
-from mcroc.io.table import Levels, Table, make_table
+from mcroc.io.tables.formats import read_table, split_name
+from mcroc.io.tables.label_column import MISSING_WORDS, in_class_order, read_labels, recode
+from mcroc.io.tables.sheets import SUMMARY_WORD
+from mcroc.io.tables.table import Levels, Table, make_table
 
 BUILTIN_DATASETS = ("iris", "wine", "breast_cancer", "digits")
 

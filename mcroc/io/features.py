@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mcroc.errors import InputError, listing
-from mcroc.io.label_column import MISSING_WORDS
-from mcroc.io.table import Table, is_empty, is_text, name_key
+from mcroc.io.tables.label_column import MISSING_WORDS
+from mcroc.io.tables.table import Table, is_empty, is_text, name_key
 
 # X is what R calls an unnamed index that it has read back.
 _INDEX_NAMES = frozenset({"x", "index", "level0", "id", "row", "rowid", "no", "nr", ""})

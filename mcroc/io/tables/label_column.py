@@ -3,8 +3,8 @@
 import numpy as np
 
 from mcroc.errors import InputError
-from mcroc.io.sheets import NUMBER
-from mcroc.io.table import Levels, Table
+from mcroc.io.tables.sheets import NUMBER
+from mcroc.io.tables.table import Levels, Table
 from mcroc.labels import MAX_CLASSES
 
 MISSING_WORDS = frozenset({"?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mcroc.errors import InputError, listing, suggestion
-from mcroc.io.numerals import Parsed, parse_numbers
+from mcroc.io.tables.numerals import Parsed, parse_numbers
 from mcroc.labels import MAX_CLASSES, class_name
 
 # What pandas, readr and Arrow call a column that had no name.
@@ -63,6 +63,8 @@ class Table:
         Columns that had no header, or were a data frame's index.
     decimal_marks
         The decimal marks that the file is seen to use.
+    matrices, class_names
+        The columns of each two-dimensional array, and the classes that the file lists for them.
     """
 
     source: str
@@ -70,6 +72,8 @@ class Table:
     rows: NDArray[np.integer]
     unnamed: frozenset[str] = frozenset()
     decimal_marks: frozenset[str] = frozenset()
+    matrices: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    class_names: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
     _levels: dict[str, Levels] = field(default_factory=dict, init=False, repr=False)
 
@@ -120,6 +124,11 @@ class Table:
         values, bad, unclear = self.parse(column, count)
         n_numbers = int((~np.isnan(values) | unclear).sum())
         return n_numbers > 0 and n_numbers >= bad.sum()
+
+    def has_fractions(self, column: str) -> bool:
+        """Whether the first cells are measurements, which no label, fold or id is."""
+        values = self.parse(column, 200).values
+        return 2 * np.isfinite(values).sum() >= len(values) and bool((np.floor(values) < values).any())
 
     def numbers(self, column: str, advice: str = "") -> NDArray[np.float64]:
         """The column as numbers, NaN where a cell is missing."""

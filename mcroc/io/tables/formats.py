@@ -11,16 +11,17 @@ from pathlib import Path
 import arff
 import pyarrow as pa
 import python_calamine
-from pyarrow import parquet
 
 from mcroc.errors import InputError, listing
-from mcroc.io.delimited import open_text, read_delimited
-from mcroc.io.sheets import n_filled, table_from_rows
-from mcroc.io.table import Table, make_table, tidy_name
+from mcroc.io.tables.arrays import read_npz, read_parquet
+from mcroc.io.tables.delimited import open_text, read_delimited
+from mcroc.io.tables.sheets import n_filled, table_from_rows
+from mcroc.io.tables.table import Table, make_table, tidy_name
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
+NOT_DELIMITED = (*_WORKBOOKS, *_PARQUET, *_PICKLES, ".npz", ".arff")
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -57,25 +58,15 @@ def read_table(path: Path) -> Table:
     if suffix in _PICKLES:
         raise InputError(f"{path.name} is a pickle, which could run code. Save it as CSV or Parquet.")
     with reading(path):
-        if suffix in PARQUET:
-            return _read_parquet(path)
-        if suffix in WORKBOOKS:
+        if suffix in _PARQUET:
+            return read_parquet(path)
+        if suffix == ".npz":
+            return read_npz(path)
+        if suffix in _WORKBOOKS:
             return _read_workbook(path)
         if suffix == ".arff":
             return _read_arff(path)
         return read_delimited(path)
-
-
-def _read_parquet(path: Path) -> Table:
-    with parquet.ParquetFile(path) as file:
-        stored = file.read()
-    stored.validate(full=True)
-    table = make_table(path.name, stored.column_names, stored.columns)
-    try:
-        index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
-    except ValueError:
-        raise InputError(f"{path.name} cannot be read: its pandas metadata is damaged.") from None
-    return replace(table, unnamed=table.unnamed | {name for name in table.columns if name in index})
 
 
 def _read_workbook(path: Path) -> Table:

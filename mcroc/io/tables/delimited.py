@@ -14,8 +14,8 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from mcroc.errors import InputError
-from mcroc.io.numerals import matches
-from mcroc.io.sheets import (
+from mcroc.io.tables.numerals import matches
+from mcroc.io.tables.sheets import (
     NUMBER,
     SAMPLE_ROWS,
     column_headers,
@@ -24,7 +24,7 @@ from mcroc.io.sheets import (
     table_from_columns,
     table_from_rows,
 )
-from mcroc.io.table import Table
+from mcroc.io.tables.table import Table
 
 # In order of preference: a comma inside a number is common, a tab or semicolon inside a cell is not.
 _SEPARATORS = "\t;|,"
@@ -52,17 +52,17 @@ def first_lines(path: Path) -> list[str]:
 def read_delimited(path: Path) -> Table:
     """The table in a text file, whichever separator it uses."""
     lines = first_lines(path)
-    separator = _find_separator(lines)
+    separator = find_separator(lines)
     table = _read_large(path, separator) if path.stat().st_size > _LARGE_FILE_BYTES else None
     if table is None:
         with open_text(path) as file:
-            table = table_from_rows(path.name, _split(path.name, file, separator))
+            table = table_from_rows(path.name, split_lines(path.name, file, separator))
     if separator == ";" and not table.decimal_marks and any(re.search(r"\d,\d", line) for line in lines):
         return replace(table, decimal_marks=frozenset(","))
     return table
 
 
-def _find_separator(lines: Sequence[str]) -> str:
+def find_separator(lines: Sequence[str]) -> str:
     """The separator that cuts the most lines into the same number of cells."""
 
     def n_agreeing(separator: str) -> int:
@@ -76,7 +76,8 @@ def _find_separator(lines: Sequence[str]) -> str:
     return " " if n_agreeing(" ") > 2 * n_agreeing(best) else best
 
 
-def _split(source: str, lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def split_lines(source: str, lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """The cells of each row."""
     if separator == " ":
         lines = map(str.strip, lines)
     number = 0
@@ -93,7 +94,7 @@ def _split(source: str, lines: Iterable[str], separator: str) -> Iterator[list[s
 def _read_large(path: Path, separator: str) -> Table | None:
     """Arrow's reader, many times faster and leaner; None where the rows are too irregular for it."""
     with open_text(path) as file:
-        sample = list(islice(_split(path.name, file, separator), SAMPLE_ROWS))
+        sample = list(islice(split_lines(path.name, file, separator), SAMPLE_ROWS))
     header_at = find_header(path.name, sample)
     width = len(column_headers(sample, header_at))
     body = [row for row in sample[header_at + 1 :] if len(row) == width]

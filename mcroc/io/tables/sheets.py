@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mcroc.errors import InputError
-from mcroc.io.numerals import decimal_marks
-from mcroc.io.table import Table, is_empty, is_text, make_table
+from mcroc.io.tables.numerals import decimal_marks
+from mcroc.io.tables.table import Table, is_empty, is_text, make_table
 
 SAMPLE_ROWS = 200
 SUMMARY_WORD = re.compile(
@@ -39,6 +39,8 @@ def find_header(source: str, sample: Sequence[Sequence[str]]) -> int:
     width = median_high(map(n_filled, body))
     n_numbers = median_high(map(_n_numbers, body))
     for (place, row), (_, below) in pairwise(filled):
+        if "inst#" in (cell.strip().lower() for cell in row):
+            return place  # Weka names only the first column of its distribution
         if row[0].startswith("#") and len(row) != len(body[0]):
             continue
         header_below = n_filled(below) > n_filled(row) and 2 * _n_numbers(below) < n_numbers
@@ -65,19 +67,19 @@ def column_headers(sample: Sequence[Sequence[str]], header_at: int) -> list[str]
     return header
 
 
-def table_from_rows(source: str, sheet: Iterable[Sequence[str]]) -> Table:
+def table_from_rows(source: str, sheet: Iterable[Sequence[str]], first_row: int = 1) -> Table:
     """The table in a sheet that is given row by row."""
     rest = iter(sheet)
     sample = list(islice(rest, SAMPLE_ROWS))
     header_at = find_header(source, sample)
     headers = column_headers(sample, header_at)
-    body = _even_rows(source, chain(sample[header_at + 1 :], rest), len(headers), header_at + 2)
+    body = _even_rows(source, chain(sample[header_at + 1 :], rest), len(headers), first_row + header_at + 1)
     chunks: list[list[pa.Array]] = [[] for _ in headers]
     while batch := list(islice(body, max(1, _CELLS_PER_BATCH // len(headers)))):
         for column, cells in zip(chunks, zip(*batch, strict=True), strict=True):
             column.append(pa.array(cells, pa.string()))
     columns = (pa.chunked_array(chunks.pop(0), pa.string()) for _ in headers)
-    return table_from_columns(source, sample, header_at, columns)
+    return table_from_columns(source, sample, header_at, columns, first_row)
 
 
 def _even_rows(source: str, body: Iterable[Sequence[str]], width: int, first: int) -> Iterator[Sequence[str]]:
@@ -98,7 +100,11 @@ def _even_rows(source: str, body: Iterable[Sequence[str]], width: int, first: in
 
 
 def table_from_columns(
-    source: str, sample: Sequence[Sequence[str]], header_at: int, columns: Iterable[pa.ChunkedArray]
+    source: str,
+    sample: Sequence[Sequence[str]],
+    header_at: int,
+    columns: Iterable[pa.ChunkedArray],
+    first_row: int = 1,
 ) -> Table:
     """The table whose columns hold every row under the header, without the rows that are not data."""
     table = make_table(source, column_headers(sample, header_at), columns)
@@ -106,7 +112,7 @@ def table_from_columns(
     has_title = any(map(n_filled, sample[:header_at]))
     table = replace(
         table,
-        rows=table.rows + header_at + 1,
+        rows=table.rows + header_at + first_row,
         decimal_marks=decimal_marks(cells),
         notes=(f"The header is row {header_at + 1}; the rows above it are ignored.",) if has_title else (),
     )

@@ -1,0 +1,287 @@
+"""Finds the columns that say how predictions were made: model, fold, repeat and case id."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.errors import InputError, listing
+from mcroc.io.layout import vocabulary
+from mcroc.io.layout.keys import Keys, combine, first_conflict, first_repeat, read_keys
+from mcroc.io.layout.truth import Truth
+from mcroc.io.tables.table import Table, is_empty, name_key
+
+_FOLD_AND_REPEAT = (
+    re.compile(r"(?P<fold>fold[ _]?\d+)[\W_]*(?P<repeat>rep(eat)?[ _]?\d+)", re.IGNORECASE),
+    re.compile(r"(?P<repeat>rep(eat)?[ _]?\d+)[\W_]*(?P<fold>fold[ _]?\d+)", re.IGNORECASE),
+)
+_TIDYMODELS_ID = {
+    "fold": re.compile(
+        r"(Fold|Bootstrap|Resample|Slice)\d+|Apparent|validation|train/test split", re.IGNORECASE
+    ),
+    "repeat": re.compile(r"Repeat\d+", re.IGNORECASE),
+}
+_OVERLAPPING_FOLD = re.compile(r"(bootstrap|resample)\d+", re.IGNORECASE)
+_TRAINING = frozenset({"train", "training", "apparent", "alldata"})
+_MOST_MODELS = 1000
+
+
+@dataclass(eq=False)
+class Design:
+    """The bookkeeping columns of one file, filled in as they are recognised.
+
+    Attributes
+    ----------
+    named
+        The roles that the user settled.
+    free
+        The columns that have no role yet.
+    id_is_index
+        The ids are only a data frame's index, which another file need not share.
+    """
+
+    table: Table
+    named: Mapping[str, str | None]
+    free: list[str]
+    notes: list[str] = field(default_factory=list)
+    model: Keys | None = None
+    fold: Keys | None = None
+    repeat: Keys | None = None
+    id: Keys | None = None
+    id_is_index: bool = False
+    group: Keys | None = None
+    weight: NDArray[np.float64] | None = None
+
+    def called(self, names: Sequence[str]) -> list[str]:
+        """The free columns that have one of these names and hold something, in the order of the names."""
+        found = [column for column in self.free if name_key(column) in names]
+        found = [column for column in found if not is_empty(self.table.columns[column]).all()]
+        return sorted(found, key=lambda column: names.index(name_key(column)))
+
+    def discrete(self, names: Sequence[str]) -> list[str]:
+        """Those of `called` that are not measurements."""
+        return [column for column in self.called(names) if not self.table.has_fractions(column)]
+
+    def claim(self, column: str, what: str) -> Keys:
+        """Read a column as keys, so that it is free no more."""
+        if column in self.free:
+            self.free.remove(column)
+        return read_keys(self.table, column, what)
+
+    def values(self, column: str) -> list[str]:
+        """A column's distinct values, if they are few."""
+        return self.table.levels(column).names if self.table.has_few_values(column) else []
+
+
+def read_design(table: Table, named: Mapping[str, str | None], free: Sequence[str], truth: Truth) -> Design:
+    """The models, folds, repeats and cases of a file."""
+    design = Design(table, named, list(free))
+    if named.get("fold", "") is not None:
+        _refuse_mixed_rows(design)
+    _read_folds(design)
+    _read_models(design)
+    _read_ids(design, truth)
+    return design
+
+
+def _refuse_mixed_rows(design: Design) -> None:
+    for column in design.discrete((*vocabulary.PART, "id", "resample")):
+        values = design.values(column)
+        keys = set(map(name_key, values))
+        if len(keys) > 1 and (keys & _TRAINING or ("test" in keys and keys & {"val", "valid", "validation"})):
+            raise InputError(
+                f"{design.table.source}: column {column!r} mixes {listing(values)}. Keep only the held-out "
+                "rows to be reported, or pass --fold none to pool them all."
+            )
+    for column in design.discrete(vocabulary.DATASET):
+        if len(values := design.values(column)) > 1:
+            raise InputError(
+                f"{design.table.source}: column {column!r} names several data sets, {listing(values)}. Give "
+                "each a file of its own, or pass --fold none to pool them."
+            )
+
+
+def _resampling_column(design: Design, role: str, names: Sequence[str]) -> str | None:
+    if role in design.named:
+        return design.named[role]
+    # tidymodels keeps its folds in `id`, or its repeats there and its folds in `id2`.
+    found = [
+        column
+        for column in design.discrete(("id2", "id"))
+        if (values := design.values(column)) and all(map(_TIDYMODELS_ID[role].fullmatch, values))
+    ]
+    found += design.discrete(names)
+    varying = [column for column in found if len(read_keys(design.table, column, role)) > 1]
+    if len(varying) > 1:
+        keys = [read_keys(design.table, column, role) for column in varying]
+        if any(len(other) != len(keys[0]) or first_conflict(keys[0], other.codes) for other in keys[1:]):
+            raise InputError(
+                f"{design.table.source}: the {role} could be any of {listing(varying)}. Name it with "
+                f"--{role}."
+            )
+    return next(iter(varying or found), None)
+
+
+def _read_folds(design: Design) -> None:
+    repeat_column = _resampling_column(design, "repeat", vocabulary.REPEAT)
+    if repeat_column is not None:
+        design.repeat = design.claim(repeat_column, "repeat")
+    fold_column = _resampling_column(design, "fold", vocabulary.FOLD)
+    if fold_column is not None:
+        design.fold = fold = design.claim(fold_column, "fold")
+        for pattern in _FOLD_AND_REPEAT if "repeat" not in design.named and not repeat_column else ():
+            if pattern.fullmatch(fold.name(0)):
+                parts = [match for name in fold.names() if (match := pattern.fullmatch(name))]
+                if len(parts) == len(fold):
+                    design.fold = fold.renamed(part["fold"] for part in parts)
+                    design.repeat = fold.renamed(part["repeat"] for part in parts)
+                    repeat_column = fold_column
+    if design.repeat is not None and re.fullmatch(r"(?i)rep(eat)?[ _]?\d+", design.repeat.name(0)):
+        # By number, so that caret's Rep2 joins tidymodels' Repeat2.
+        numbers = [re.sub(r"(?i)^rep(eat)?[ _]?0*(?=\d)", "", name) for name in design.repeat.names()]
+        if all(number.isdecimal() and len(number) < 10 for number in numbers):
+            design.repeat = design.repeat.renamed(map(int, numbers))
+    design.fold, design.repeat = (
+        keys if keys and len(keys) > 1 else None for keys in (design.fold, design.repeat)
+    )
+    if design.repeat:
+        design.notes.append(f"Repeats: {len(design.repeat)}, in {repeat_column!r}.")
+    design.notes.append(f"Folds: {len(design.fold)}, in {fold_column!r}." if design.fold else "Folds: none.")
+
+
+def _read_models(design: Design) -> None:
+    if "model" in design.named:
+        columns = [column for column in [design.named["model"]] if column is not None]
+    else:
+        columns = design.discrete(vocabulary.MODEL)
+        if caret_id := next(iter(design.called(("rowindex",))), None):
+            # caret writes a column for each tuning parameter, and every case once for each setting.
+            ids = read_keys(design.table, caret_id, "id")
+            if not columns and first_repeat(ids, design.fold, design.repeat):
+                columns = _tuning_columns(design, ids, caret_id)
+    parts = {column: design.claim(column, "model") for column in columns}
+    varying = {column: keys for column, keys in parts.items() if len(keys) > 1}
+    # A lone .config is tidymodels' "Preprocessor1_Model1"; the file's name says more.
+    shown = varying or {
+        column: parts[column] for column in columns[:1] if name_key(column) not in ("config", "epoch")
+    }
+    if not shown:
+        return
+    models = Keys.of(combine(*(keys.codes for keys in shown.values())))
+    if len(models) > _MOST_MODELS:
+        raise InputError(
+            f"{design.table.source}: {listing(shown)} would make {len(models):,} models, and the most is "
+            f"{_MOST_MODELS:,}. Name the model column with --model, or pass --model none."
+        )
+    first_rows = np.unique(models.codes, return_index=True)[1]
+    design.model = models.renamed(
+        ", ".join(
+            f"{column}={keys.name(row)}" if design.table.looks_numeric(column, 1) else keys.name(row)
+            for column, keys in shown.items()
+        )
+        for row in first_rows
+    )
+    design.notes.append(f"Models, in {listing(shown)}: {listing(design.model.names())}.")
+
+
+def _tuning_columns(design: Design, ids: Keys, id_column: str) -> list[str]:
+    known = vocabulary.PREDICTED + vocabulary.WEIGHT
+    columns = [
+        column
+        for column in design.free
+        if column != id_column
+        and column not in design.table.unnamed
+        and name_key(column) not in known
+        and not is_empty(design.table.columns[column]).any()
+        and first_conflict(ids, read_keys(design.table, column, "setting").codes)
+    ]
+    settings = [read_keys(design.table, column, "setting") for column in columns]
+    return [] if first_repeat(ids, design.fold, design.repeat, *settings) else columns
+
+
+def _read_ids(design: Design, truth: Truth) -> None:
+    table = design.table
+    column = design.named["id"] if "id" in design.named else _id_column(design)
+    if column is None and "id" not in design.named:
+        column = _index_column(design, truth)
+        design.id_is_index = column is not None
+    if column is not None:
+        design.id = ids = design.claim(column, "id")
+        if rows := first_repeat(ids, design.model, design.repeat, design.fold) or (
+            design.repeat and first_repeat(ids, design.model, design.repeat)
+            if _folds_partition(design)
+            else None
+        ):
+            raise InputError(
+                f"{table.where(column, rows[1])}: the id {ids.name(rows[1])!r} is also in row "
+                f"{table.rows[rows[0]]}. If the rows are of different models or repeats, name that column "
+                "with --model or --repeat. If they are different cases of one subject, pass --group "
+                f"{column!r}; if this is no id, --id none."
+            )
+        if rows := first_conflict(ids, truth.labels.codes):
+            first, second = (table.cell(truth.column, row) for row in rows)
+            raise InputError(
+                f"{table.where(truth.column, rows[1])}: the case with {column} {ids.name(rows[1])!r} is "
+                f"{second!r} here and {first!r} in row {table.rows[rows[0]]}. Correct the label or, if "
+                f"{column!r} does not identify cases, name the column that does with --id (or pass --id "
+                "none)."
+            )
+    _note_or_refuse_repeats(design, column)
+
+
+def _folds_partition(design: Design) -> bool:
+    return design.fold is None or not _OVERLAPPING_FOLD.fullmatch(design.fold.name(0))
+
+
+def _note_or_refuse_repeats(design: Design, column: str | None) -> None:
+    recurs = design.id is not None and first_repeat(design.id, design.model) is not None
+    if (design.repeat or not _folds_partition(design)) and (
+        design.id is None or (design.id_is_index and not recurs)
+    ):
+        way_out = "--repeat none" if design.repeat else "--fold none"
+        raise InputError(
+            f"{design.table.source}: the rows come from repeats or resamples of the same cases, but no "
+            "column says which case a row is, so each would count several times. Name that column with "
+            f"--id. If no case does recur, pass {way_out}."
+        )
+    if design.id is not None and (recurs or not design.id_is_index):
+        once = "; a case that recurs counts once" if recurs else ""
+        design.notes.append(f"Cases: {len(design.id):,}, by {column!r}{once}.")
+    elif column is not None:
+        design.free.append(column)
+
+
+def _id_column(design: Design) -> str | None:
+    found = [".row"] if ".row" in design.free else design.discrete(vocabulary.ID)
+    # One subject may give several cases; then it is a group.
+    subjects = [
+        column
+        for column in design.discrete(vocabulary.SUBJECT)
+        if not first_repeat(read_keys(design.table, column, "id"), design.model, design.repeat)
+    ]
+    counters = [
+        column for column in found if name_key(column) in ("index", "idx", "row") and column != ".row"
+    ]
+    return next(iter([column for column in found if column not in counters] + subjects + counters), None)
+
+
+def _index_column(design: Design, truth: Truth) -> str | None:
+    """A data frame's index may have come from the data set, or may only count the rows of each piece."""
+    table = design.table
+    for column in design.free:
+        if (
+            column not in table.unnamed
+            or table.has_fractions(column)
+            or is_empty(table.columns[column]).any()
+        ):
+            continue
+        ids = read_keys(table, column, "id")
+        if len(ids) == len(table):
+            return column
+        numbers = table.parse(column).values
+        restarts = ((np.diff(numbers) == 1) | (numbers[1:] == numbers[0])).all()
+        if not restarts and len(ids) > len(truth.classes) and not first_conflict(ids, truth.labels.codes):
+            return column
+    return None

@@ -1,0 +1,188 @@
+"""Puts the models of a data set into one order of rows and classes, so that they can be compared in pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from mcroc.errors import InputError
+from mcroc.io.layout.keys import Keys, Rows, combine, first_repeat
+from mcroc.io.layout.options import Kind
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelRows:
+    """One model's rows as its file has them. `name` is empty where only the file names the model."""
+
+    path: Path
+    name: str
+    rows: NDArray[np.integer]
+    classes: tuple[str, ...]
+    truth: NDArray[np.integer]
+    scores: NDArray[np.floating]
+    kind: Kind | None
+    positive: str | None
+    id: Keys | None
+    id_is_index: bool
+    fold: Keys | None
+    repeat: Keys | None
+    group: Keys | None
+    weight: NDArray[np.floating] | None
+
+    def take(self, rows: Rows) -> "ModelRows":
+        """Some of the rows, in the given order."""
+        changes: dict[str, Any] = {}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, Keys | np.ndarray):
+                changes[field.name] = value.take(rows) if isinstance(value, Keys) else value[rows]
+        return replace(self, **changes)
+
+    def __str__(self) -> str:
+        return f"{self.path.name} ({self.name})" if self.name else self.path.name
+
+    def label(self, row: int) -> str:
+        """One row's true class."""
+        return self.classes[self.truth[row]]
+
+
+def join(models: Sequence[ModelRows]) -> tuple[list[ModelRows], list[str]]:
+    """Every model in the first one's order of rows, with its ids; and a note on how they were matched."""
+    first, *others = models
+    joined, positional = [first], False
+    for other in others:
+        matched = _by_id(first, other)
+        if matched is None:
+            matched = _by_position(first, other)
+            positional |= other.rows is not first.rows
+        _check_sampling(first, matched)
+        joined.append(replace(matched, id=first.id))
+    notes = []
+    if positional:
+        notes.append(
+            "The models share no ids. Their labels agree row by row, so they are taken to list the same "
+            "cases in the same order."
+        )
+    elif any(other.rows is not first.rows for other in others):
+        notes.append("The models are joined by id.")
+    return _with_common_classes(joined), notes
+
+
+def _by_id(first: ModelRows, other: ModelRows) -> ModelRows | None:
+    if first.id is None or other.id is None:
+        return None
+    if other.rows is first.rows:
+        return other
+    try:
+        matched = other.take(_matching_rows(first, other, first.id, other.id))
+        if (row := _first_other_label(first, matched)) is not None:
+            raise InputError(
+                f"The case {first.id.name(row)!r} is {first.label(row)!r} in {first}, row {first.rows[row]}, "
+                f"but {matched.label(row)!r} in {other}, row {matched.rows[row]}. Correct the label, or name "
+                "the column that identifies cases with --id."
+            )
+    except InputError:
+        if first.id_is_index or other.id_is_index:
+            return None
+        raise
+    return matched
+
+
+def _matching_rows(first: ModelRows, other: ModelRows, ids: Keys, other_ids: Keys) -> NDArray[np.intp]:
+    """For each of the first model's rows, the other's row of the same case in the same repeat."""
+    pairs = [(ids, other_ids)]
+    by_fold = first_repeat(ids, first.repeat) or first_repeat(other_ids, other.repeat)
+    for role in ("repeat", "fold") if by_fold else ("repeat",):
+        mine, theirs = getattr(first, role), getattr(other, role)
+        if (mine is None) != (theirs is None):
+            has, lacks = (first, other) if theirs is None else (other, first)
+            raise InputError(
+                f"{has} predicts each case in several {role}s and {lacks} has no {role}s, so they cannot be "
+                "compared in pairs. Evaluate them one at a time."
+            )
+        if mine is not None:
+            pairs.append((mine, theirs))
+    keys = combine(*(np.concatenate([mine.codes, theirs.codes_in(mine)]) for mine, theirs in pairs))
+    my_keys, their_keys = np.split(keys, [len(first.rows)])
+    for has, lacks, has_ids, alone in (
+        (other, first, other_ids, ~np.isin(their_keys, my_keys)),
+        (first, other, ids, ~np.isin(my_keys, their_keys)),
+    ):
+        if alone.any():
+            row = int(alone.argmax())
+            within = " in that repeat or fold" if len(pairs) > 1 else ""
+            raise InputError(
+                f"The case {has_ids.name(row)!r} of {has}, row {has.rows[row]}, is not in {lacks}{within} "
+                f"({alone.sum():,} such rows). Models are compared on the same cases: keep the cases that "
+                "they share, or evaluate them one at a time."
+            )
+    return pd.Index(their_keys).get_indexer(my_keys)
+
+
+def _first_other_label(first: ModelRows, other: ModelRows) -> int | None:
+    index = {name: code for code, name in enumerate(first.classes)}
+    differs = np.array([index.get(name, -1) for name in other.classes])[other.truth] != first.truth
+    return int(differs.argmax()) if differs.any() else None
+
+
+def _by_position(first: ModelRows, other: ModelRows) -> ModelRows:
+    advice = "Give each an id column (--id) to join them by, or evaluate them one at a time."
+    if len(first.rows) != len(other.rows):
+        raise InputError(
+            f"{first} has {len(first.rows):,} rows and {other} has {len(other.rows):,}. Models are compared "
+            f"on the same cases. {advice}"
+        )
+    if (row := _first_other_label(first, other)) is not None:
+        raise InputError(
+            f"Row {first.rows[row]} of {first} is {first.label(row)!r} but row {other.rows[row]} of {other} "
+            f"is {other.label(row)!r}, so they do not list the same cases in the same order. {advice}"
+        )
+    if any(model.id and first_repeat(model.id) for model in (first, other)):
+        raise InputError(f"Cases recur in {first} or {other}, and the two share no ids. {advice}")
+    return other
+
+
+def _check_sampling(first: ModelRows, other: ModelRows) -> None:
+    for role in ("group", "weight"):
+        mine, theirs = getattr(first, role), getattr(other, role)
+        if (mine is None) != (theirs is None):
+            has, lacks = (first, other) if theirs is None else (other, first)
+            raise InputError(
+                f"{has} has {role}s and {lacks} has none. Add them there, or pass --{role} none."
+            )
+        if mine is None:
+            continue
+        # Weights may have been saved to different precision.
+        differs = (
+            ~np.isclose(mine, theirs, 1e-6, 0) if role == "weight" else mine.codes != theirs.codes_in(mine)
+        )
+        if differs.any():
+            row = int(differs.argmax())
+            raise InputError(
+                f"Row {first.rows[row]} of {first} and row {other.rows[row]} of {other} are the same case "
+                f"with different {role}s. Make them agree, or pass --{role} none."
+            )
+
+
+def _with_common_classes(models: Sequence[ModelRows]) -> list[ModelRows]:
+    """One order of classes. A class without rows stays only where every model has a column for it."""
+    shared = set.intersection(*(set(model.classes) for model in models))
+    classes = tuple(name for name in models[0].classes if name in shared)
+    index = {name: code for code, name in enumerate(classes)}
+    aligned = []
+    for model in models:
+        if model.classes != classes:
+            places = {name: place for place, name in enumerate(model.classes)}
+            scores = (
+                model.scores
+                if model.scores.ndim == 1
+                else model.scores[:, [places[name] for name in classes]]
+            )
+            truth = np.array([index.get(name, -1) for name in model.classes], dtype=np.int32)[model.truth]
+            model = replace(model, classes=classes, truth=truth, scores=scores)
+        aligned.append(replace(model, weight=models[0].weight))
+    return aligned

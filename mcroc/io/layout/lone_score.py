@@ -1,0 +1,153 @@
+"""Reads one column that stands for a whole model: a marker, a predicted class, or confidence in one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.errors import InputError, listing
+from mcroc.io.layout.class_columns import scored_class
+from mcroc.io.layout.options import Options, find_class
+from mcroc.io.layout.score_set import ScoreSet, hard_labels, read_predicted, read_scores, stated_kind
+from mcroc.io.layout.truth import Truth
+from mcroc.io.layout.vocabulary import CONFIDENCE
+from mcroc.io.tables.label_column import recode
+from mcroc.io.tables.table import Table, name_key
+from mcroc.labels import assumed_positive
+
+
+def lone_score(table: Table, column: str, truth: Truth, options: Options) -> ScoreSet:
+    """The scores in one column."""
+    holds_classes = column in truth.predicted or not table.looks_numeric(column)
+    if options.kind == "label" or (options.kind is None and holds_classes):
+        return hard_labels(table, column, truth)
+    values = read_scores(table, column, options)
+    if options.order:
+        return _ordered_marker(column, values, truth, options)
+    if len(truth.classes) > 2:
+        raise too_many_classes(table, column, truth)
+    named = scored_class(column, truth.classes)
+    if options.kind == "confidence" or (
+        options.kind is None and named is None and _is_confidence(table, column, values, truth)
+    ):
+        return _from_confidence(table, column, values, truth)
+    positive = _positive(table, column, named, truth, options)
+    return ScoreSet(
+        name=column if named is None else "",
+        columns=(column,),
+        classes=truth.classes,
+        values=values,
+        positive=positive,
+        kind=stated_kind(column, options),
+        note=f"Score: {column!r}; higher means {positive!r}, the positive class.",
+    )
+
+
+def too_many_classes(table: Table, column: str, truth: Truth) -> InputError:
+    """The error for one score and more than two classes."""
+    rarest = truth.labels.names[np.bincount(truth.labels.codes).argmin()]
+    hard = (
+        f" To use the predicted classes alone, pass --score {truth.predicted[0]!r}."
+        if truth.predicted
+        else ""
+    )
+    return InputError(
+        f"{table.source}: one score, {column!r}, can rank two classes, but {truth.column!r} has "
+        f"{len(truth.classes)}: {listing(truth.classes)} (the rarest, {rarest!r}, is in row "
+        f"{table.rows[truth.first_row(rarest)]}). Save the full distribution, a score column for each "
+        f"class.{hard}"
+    )
+
+
+def _ordered_marker(column: str, values: NDArray[np.float64], truth: Truth, options: Options) -> ScoreSet:
+    classes = tuple(find_class(name, truth.classes, "--order") for name in options.order)
+    if sorted(classes) != sorted(truth.classes):
+        raise InputError(f"--order must name each of the classes once: {listing(truth.classes)}.")
+    return ScoreSet(
+        name=column,
+        columns=(column,),
+        classes=classes,
+        values=values,
+        positive=classes[1] if len(classes) == 2 else None,
+        kind=stated_kind(column, options),
+        note=f"Score: {column!r}, taken to rise through the classes in that order.",
+    )
+
+
+def _positive(table: Table, column: str, named: str | None, truth: Truth, options: Options) -> str:
+    if options.positive is not None:
+        positive = find_class(options.positive, truth.classes, "--positive")
+        if named not in (None, positive):
+            raise InputError(
+                f"{table.source}: --positive is {positive!r}, but by its name {column!r} scores {named!r}, "
+                f"and no score is flipped. Pass --positive {named!r}, or name a column for {positive!r} with "
+                "--score."
+            )
+        return positive
+    assumed = named or assumed_positive(truth.classes)
+    if assumed is None:
+        raise InputError(
+            f"{table.source}: say which class a high {column!r} stands for, with --positive. "
+            f"The classes are {listing(truth.classes)}."
+        )
+    if named is None and _threshold_favours(table, column, truth) not in (None, assumed):
+        raise InputError(
+            f"{table.source}: {truth.predicted[0]!r} predicts {assumed!r} where {column!r} is low, so the "
+            "score may be for the other class. Say which class a high score stands for, with --positive."
+        )
+    return assumed
+
+
+def _threshold_favours(table: Table, column: str, truth: Truth) -> str | None:
+    """The class predicted at high scores, if the predictions come from a threshold on this column."""
+    if not truth.predicted or not table.has_few_values(truth.predicted[0]):
+        return None
+    names, codes = table.levels(truth.predicted[0])
+    if set(names) != set(truth.classes):
+        return None
+    values = table.numbers(column)
+    for high in (0, 1):
+        above, below = values[codes == high], values[codes == 1 - high]
+        if above.min() >= below.max() and above.max() > below.min():
+            return names[high]
+    return None
+
+
+def _is_confidence(table: Table, column: str, values: NDArray[np.float64], truth: Truth) -> bool:
+    """Whether the column is the probability of whichever class was predicted, which is never under a half."""
+    by_name = name_key(column) in CONFIDENCE
+    in_range = 0.5 <= values.min() <= values.max() <= 1
+    as_percent = 50 <= values.min() <= values.max() <= 100 and bool(truth.predicted)
+    if not by_name and not (truth.predicted and (in_range or as_percent)):
+        return False
+    is_thresholded = _threshold_favours(table, column, truth) is not None
+    if truth.predicted and in_range and (by_name or not is_thresholded):
+        return True
+    if is_thresholded and not in_range:
+        return False
+    raise InputError(
+        f"{table.source}: {column!r} may be the probability of whichever class was predicted, or a score for "
+        "one class. Pass --kind confidence for the first; --kind probability or --kind margin for the "
+        "second."
+    )
+
+
+def _from_confidence(table: Table, column: str, values: NDArray[np.float64], truth: Truth) -> ScoreSet:
+    if len(truth.predicted) != 1:
+        raise InputError(
+            f"{table.source}: {column!r} is the confidence in the predicted class, so the file needs exactly "
+            "one column of predicted classes, with a name such as 'predicted'."
+        )
+    predicted = read_predicted(table, truth.predicted[0], truth)
+    if not set(predicted.names) <= set(truth.classes):
+        raise InputError(
+            f"{table.source}: {column!r} is the confidence in the predicted class, of which there are more "
+            "than two. Save the full distribution, a score column for each class."
+        )
+    is_predicted = recode(predicted, truth.classes)[:, None] == np.arange(2)
+    return ScoreSet(
+        name="",
+        columns=(column, truth.predicted[0]),
+        classes=truth.classes,
+        values=np.where(is_predicted, values[:, None], 1 - values[:, None]),
+        kind="probability",
+        note=f"Scores: {column!r} is the probability of the class in {truth.predicted[0]!r}; the other has 1 − p.",
+    )

@@ -1,0 +1,200 @@
+"""Chooses the columns that hold scores: those that the user names, or the only plausible ones."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mcroc.errors import InputError, listing
+from mcroc.io.layout.class_columns import Family, find_families, is_evident, sums_to_one, with_empty_classes
+from mcroc.io.layout.lone_score import lone_score, too_many_classes
+from mcroc.io.layout.options import Options, find_class
+from mcroc.io.layout.score_set import ScoreSet, class_scores, hard_labels, matrix_scores
+from mcroc.io.layout.truth import Truth
+from mcroc.io.layout.vocabulary import GROUP, MAYBE_WEIGHT, own_words, says_score
+from mcroc.io.tables.table import Table, name_key, tidy_name
+from mcroc.labels import class_name
+
+
+def named_columns(table: Table, options: Options) -> dict[str, str | None]:
+    """The columns and matrices that --score names, each with the class that CLASS=COLUMN gives it."""
+    named: dict[str, str | None] = {}
+    for entry in options.scores:
+        exists = tidy_name(entry) in table.columns
+        pairs = [(entry[:at], tidy_name(entry[at + 1 :])) for at, sign in enumerate(entry) if sign == "="]
+        pairs = [(name, column) for name, column in pairs if column in table.columns]
+        wildcard = re.compile(".*".join(map(re.escape, entry.split("*"))))
+        if entry in table.matrices:
+            named[entry] = None
+        elif not exists and pairs:
+            named[pairs[0][1]] = class_name(tidy_name(pairs[0][0]))
+        elif not exists and (matching := list(filter(wildcard.fullmatch, table.columns))):
+            named |= dict.fromkeys(matching)
+        else:
+            named[table.find(entry, "--score")] = None
+    return named
+
+
+def named_scores(
+    table: Table, named: dict[str, str | None], truth: Truth, options: Options
+) -> list[ScoreSet]:
+    """A column a class where the headers say so; every other named column is a model of its own."""
+    if truth.column in named:
+        raise InputError(f"{table.source}: {truth.column!r} cannot be both the label and a score.")
+    if any(name is not None for name in named.values()):
+        by_class = {name: column for column, name in named.items() if name is not None}
+        if len(by_class) < len(named) or not set(truth.classes) <= by_class.keys():
+            raise InputError(
+                f"{table.source}: give one --score CLASS=COLUMN for each of the classes "
+                f"{listing(truth.classes)}."
+            )
+        return [class_scores(table, by_class, options, "")]
+    found = [matrix_scores(table, name, truth, options) for name in named if name in table.matrices]
+    columns = [name for name in named if name not in table.matrices]
+    if any("*" in entry for entry in options.scores) and len(columns) > len(truth.predicted):
+        columns = [name for name in columns if name not in truth.predicted or name in options.scores]
+    families = find_families(columns, truth.classes)
+    for family in _complete(families, truth):
+        are_numbered = len(truth.classes) == 2 and all(name.isdigit() for name in truth.classes)
+        if set(family.by_class.values()) <= set(columns) and (not are_numbered or is_evident(table, family)):
+            found.append(_family_scores(table, family, columns, options))
+            columns = [name for name in columns if name not in found[-1].columns]
+    if not found and len(truth.classes) > 2 and not options.order and options.kind != "label":
+        _refuse_partial(table, families, truth)
+    if (
+        len(columns) > 1
+        and not options.order
+        and all(map(table.has_fractions, columns))
+        and sums_to_one(table, columns)
+    ):
+        raise _unbound(table, columns, truth)
+    return found + [lone_score(table, column, truth, options) for column in columns]
+
+
+def class_score_sets(table: Table, free: Sequence[str], truth: Truth, options: Options) -> list[ScoreSet]:
+    """The scores in a matrix or in a column a class; none if the file has neither."""
+    if options.kind in ("label", "confidence") or options.order:
+        return []
+    if table.matrices:
+        matrices = list(filter(says_score, table.matrices)) or list(table.matrices)
+        if len(matrices) > 1:
+            raise InputError(
+                f"{table.source}: the scores could be any of {listing(matrices)}. Choose with --score."
+            )
+        return [matrix_scores(table, matrices[0], truth, options)]
+    families = [
+        family
+        for family in _complete(find_families(free, truth.classes), truth)
+        if not (family.affix and not says_score(family.affix) and _repeats_truth(table, family, truth))
+    ]
+    evident = [family for family in families if is_evident(table, family)]
+    are_models = all(own_words(family.affix) for family in evident)
+    if len(evident) == 1 or (evident and are_models):
+        return [_family_scores(table, family, free, options) for family in evident]
+    if families:
+        flags = " or ".join(_flags(family) for family in (evident or families)[:4])
+        raise InputError(
+            f"{table.source}: cannot tell which columns are the class scores. Choose with {flags}."
+        )
+    return []
+
+
+def _flags(family: Family) -> str:
+    names = [family.pattern] if family.affix else family.by_class.values()
+    return " ".join(f"--score {name!r}" for name in names)
+
+
+def other_score_set(table: Table, free: Sequence[str], truth: Truth, options: Options) -> ScoreSet:
+    """Without a column a class: the one score column, or else the predicted classes."""
+    predicted = [name for name in truth.predicted if name in free]
+    numeric = [
+        name
+        for name in free
+        if name not in predicted and name_key(name) not in GROUP + MAYBE_WEIGHT and table.looks_numeric(name)
+    ]
+    if options.kind == "label":
+        numeric = []
+    likely = list(filter(says_score, numeric))
+    if len(truth.classes) > 2 and not options.order:
+        _refuse_partial(table, find_families(numeric, truth.classes), truth)
+        fractional = list(filter(table.has_fractions, numeric))
+        if len(likely) > 1 or len(fractional) >= len(truth.classes):
+            raise _unbound(table, likely if len(likely) > 1 else fractional, truth)
+        if likely or (numeric and not predicted):
+            raise too_many_classes(table, (likely or numeric)[0], truth)
+        numeric = []
+    candidates = likely or numeric + predicted
+    if len(candidates) == 1:
+        column = candidates[0]
+        found = (
+            hard_labels(table, column, truth)
+            if column in predicted
+            else lone_score(table, column, truth, options)
+        )
+        return replace(found, name="")
+    if candidates:
+        if len(likely) > 1 and sums_to_one(table, likely):
+            raise _unbound(table, likely, truth)
+        raise InputError(
+            f"{table.source}: the score could be any of {listing(candidates)}. Name it with --score, or "
+            "repeat --score to compare several."
+        )
+    raise InputError(
+        f"{table.source}: found no scores for the classes {listing(truth.classes)}. Name them with --score. "
+        f"The columns are {listing(table.columns)}."
+    )
+
+
+def for_positive(table: Table, found: ScoreSet, truth: Truth, options: Options) -> ScoreSet:
+    """With --positive, two classes are ranked by that class's column alone."""
+    if options.positive is None or found.values.ndim == 1:
+        return found
+    positive = find_class(options.positive, truth.classes, "--positive")
+    if len(truth.classes) > 2:
+        raise InputError(
+            f"{table.source}: --positive is for two classes, and {truth.column!r} has {len(truth.classes)}. "
+            "Leave it out: the strategy 'ova' scores each class against the rest."
+        )
+    return replace(
+        found,
+        classes=tuple(name for name in found.classes if name in truth.classes),
+        values=found.values[:, found.classes.index(positive)].copy(),
+        positive=positive,
+        note=f"{found.note} Cases are ranked by the score for {positive!r}, the positive class.",
+    )
+
+
+def _complete(families: Sequence[Family], truth: Truth) -> list[Family]:
+    return [family for family in families if len(family.by_class) == len(truth.labels.names)]
+
+
+def _family_scores(table: Table, family: Family, columns: Sequence[str], options: Options) -> ScoreSet:
+    by_class = with_empty_classes(table, family, columns).by_class
+    return class_scores(table, by_class, options, family.affix.strip("_.-:()[] "))
+
+
+def _repeats_truth(table: Table, family: Family, truth: Truth) -> bool:
+    """Whether the columns are the labels again, one-hot."""
+    codes = truth.labels.codes[:2000]
+    return all(
+        np.array_equal(table.parse(family.by_class[name], 2000).values, codes == code)
+        for code, name in enumerate(truth.labels.names)
+    )
+
+
+def _refuse_partial(table: Table, families: Sequence[Family], truth: Truth) -> None:
+    for family in families[:1]:
+        if missing := [name for name in truth.classes if name not in family.by_class]:
+            raise InputError(
+                f"{table.where(truth.column, truth.first_row(missing[0]))}: there is no score column for "
+                f"{listing(missing)}, as there is for {listing(family.by_class)}. Correct the label, or bind "
+                "each class with --score CLASS=COLUMN."
+            )
+
+
+def _unbound(table: Table, columns: Sequence[str], truth: Truth) -> InputError:
+    return InputError(
+        f"{table.source}: the columns {listing(columns)} are not named after the classes "
+        f"{listing(truth.classes)}. Bind each class with --score CLASS=COLUMN."
+    )

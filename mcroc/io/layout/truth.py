@@ -1,0 +1,145 @@
+"""Finds the column of true classes, and tells it from a column of predicted ones."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from mcroc.errors import InputError, listing
+from mcroc.io.layout import vocabulary
+from mcroc.io.layout.class_columns import find_families, is_evident
+from mcroc.io.tables.label_column import in_class_order, read_labels, recode
+from mcroc.io.tables.table import Levels, Table, name_key
+from mcroc.labels import class_name
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The true classes, and the columns that hold predicted ones."""
+
+    column: str
+    labels: Levels
+    predicted: tuple[str, ...]
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes that have rows."""
+        return in_class_order(self.labels.names)
+
+    def codes(self, classes: tuple[str, ...]) -> NDArray[np.int32]:
+        """Each row's index into `classes`."""
+        return recode(self.labels, classes)
+
+    def first_row(self, name: str) -> int:
+        """Where a class first occurs."""
+        return int((self.labels.codes == self.labels.names.index(name)).argmax())
+
+
+def with_plain_labels(table: Table, label: str | None) -> Table:
+    """Turn a one-hot matrix of labels into a column, and class numbers into the names that the file lists."""
+    columns, matrices = dict(table.columns), dict(table.matrices)
+    for name, parts in table.matrices.items():
+        if name == label or name_key(name) in vocabulary.TRUTH + vocabulary.LABEL:
+            ones = np.column_stack([columns[part].to_numpy() == 1 for part in parts])
+            if (wrong := ones.sum(axis=1) != 1).any():
+                raise InputError(
+                    f"{table.source}, row {table.rows[wrong.argmax()]}: {name!r} is a matrix but does not "
+                    "mark exactly one class. Each case must have one true class."
+                )
+            for part in matrices.pop(name):
+                del columns[part]
+            columns[name] = pa.chunked_array([ones.argmax(axis=1)])
+    if table.class_names and not all(name.isdigit() for name in table.class_names):
+        known = vocabulary.TRUTH + vocabulary.LABEL + vocabulary.PREDICTED
+        for name, cells in columns.items():
+            if (name == label or name_key(name) in known) and pa.types.is_integer(cells.type):
+                numbers = cells.to_numpy()
+                if numbers.min() >= 0 and numbers.max() < len(table.class_names):
+                    columns[name] = pa.chunked_array([pa.array(table.class_names).take(numbers)])
+    return replace(table, columns=columns, matrices=matrices)
+
+
+def find_truth(table: Table, label: str | None, taken: Collection[str]) -> Truth:
+    """The truth by `label`, else by its header, else as the only column whose values name score columns."""
+    in_matrix = {part for parts in table.matrices.values() for part in parts}
+    discrete = [
+        name
+        for name in table.columns
+        if name not in in_matrix and name not in table.unnamed and not table.has_fractions(name)
+    ]
+    if label is None:
+        column = _guess_column(table, [name for name in discrete if name not in taken], discrete)
+    else:
+        column = table.find(label, "--label")
+        if name_key(column) in vocabulary.PREDICTED:
+            raise InputError(
+                f"{table.source}: --label names {column!r}, a column of predictions. Name the column of true "
+                "classes; if this is it, rename it."
+            )
+    labels = read_labels(table, column, "--label")
+    if len(labels.names) < 2:
+        absent = {"0": "class 1", "1": "class 0"}.get(labels.names[0], "any other class")
+        raise InputError(
+            f"{table.source}: every label in column {column!r} is {labels.names[0]!r}, and there are no rows "
+            f"of {absent}. A ROC curve needs two classes."
+        )
+    predicted = [
+        name
+        for name in discrete
+        if name != column
+        and name_key(name) in vocabulary.PREDICTED + vocabulary.MAYBE_PREDICTED
+        and (not table.looks_numeric(name) or _first_values(table, name) <= set(labels.names))
+    ]
+    return Truth(column, labels, tuple(predicted))
+
+
+def _first_values(table: Table, column: str) -> set[str]:
+    values = table.columns[column][:2000].to_pylist()
+    return {class_name(value) for value in values if value not in (None, "")}
+
+
+def _guess_column(table: Table, free: Sequence[str], discrete: Sequence[str]) -> str:
+    unexplained = [
+        name
+        for name in free
+        if name_key(name) not in vocabulary.PREDICTED
+        and name_key(name) not in vocabulary.BOOKKEEPING
+        and not vocabulary.says_score(name)
+    ]
+    candidates = [name for name in free if name_key(name) in vocabulary.TRUTH]
+    if not candidates:
+        candidates = [name for name in free if name_key(name) in vocabulary.LABEL]
+        if len(candidates) == 1 and name_key(candidates[0]) in ("label", "labels", "class"):
+            values = _first_values(table, candidates[0])
+            candidates = [name for name in unexplained if _first_values(table, name) == values]
+    if not candidates:
+        candidates = [name for name in unexplained if _is_scored(table, name, discrete)]
+    if len(candidates) == 1:
+        return candidates[0]
+    if candidates:
+        raise InputError(
+            f"{table.source}: the true classes could be in any of {listing(candidates)}. Name the column "
+            "with --label."
+        )
+    raise InputError(
+        f"{table.source}: no column is plainly the true class. Name it with --label. "
+        f"The columns are {listing(table.columns)}."
+    )
+
+
+def _is_scored(table: Table, column: str, discrete: Sequence[str]) -> bool:
+    """Whether the file's predictions are about this column's values, without being this column."""
+    if not table.has_few_values(column) or len(classes := table.levels(column).names) < 2:
+        return False
+    predicted = [name for name in discrete if name_key(name) in vocabulary.PREDICTED]
+    for family in find_families([name for name in table.columns if name != column], classes):
+        if len(family.by_class) == len(classes) and is_evident(table, family):
+            scores = np.column_stack([table.parse(family.by_class[name], 2000).values for name in classes])
+            codes = table.levels(column).codes[:2000]
+            is_top_class = (scores[np.arange(len(codes)), codes] >= scores.max(axis=1)).all()
+            return bool(predicted) or not is_top_class
+    return not table.looks_numeric(column) and any(
+        set() < _first_values(table, name) <= set(classes) for name in predicted
+    )

@@ -1,0 +1,79 @@
+"""What people and their tools call the columns of a prediction file, spelled as `name_key` spells them."""
+
+import re
+
+from mcroc.io.tables.table import name_key
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+TRUTH = _names(
+    "truth true actual actuals obs observed ytrue ytest yval truey truelabel truelabels labeltrue trueclass "
+    "actualclass actuallabel groundtruth gt gold goldlabel reference"
+)
+# Some tools give these names to their predictions.
+LABEL = _names("label labels labelids class y target targets outcome")
+PREDICTED = _names(
+    "pred preds predict predicted prediction predictions ypred yhat predy predclass predlabel predictedclass "
+    "predictedlabel predictionlabel labelpred classpred"
+)
+# mlr3's prediction, and a statistician's outcome.
+MAYBE_PREDICTED = _names("response estimate label")
+CONFIDENCE = _names(
+    "confidence conf predictionscore maxprob probmax maxproba maxprobability maxscore topprob top1prob "
+    "predconf predconfidence predictionconfidence confidencescore"
+)
+
+PROBABILITY_WORDS = frozenset(
+    _names("p pr prob probs proba probas probability probabilities posterior softmax")
+)
+MARGIN_WORDS = frozenset(_names("logit logits margin margins decision logprob logprobs logp logodds"))
+SCORE_WORDS = PROBABILITY_WORDS | MARGIN_WORDS
+SCORE_WORDS |= frozenset(
+    _names("score scores pred preds predict predicted prediction predictions confidence")
+)
+FILLER_WORDS = frozenset(_names("y class label of for is function value values"))
+NOT_A_CLASS = frozenset(_names("class label max min sum total true pred predicted top value"))
+
+# In order of preference.
+MODEL = _names(
+    "wflowid model modelname modelid learner learnerid classifier algorithm method estimator config epoch"
+)
+FOLD = _names(
+    "fold folds foldid foldidx foldindex foldno foldnumber cvfold kfold testfold resample split iteration "
+    "iter"
+)
+REPEAT = _names("repeat repeats rep repetition repeatid replicate run seed")
+ID = _names(
+    "rowindex rowids rowid id caseid sampleid instanceid exampleid imageid recordid uid uuid row case sample "
+    "instance filename file image path index idx"
+)
+SUBJECT = _names(
+    "subject subjectid patient patientid participant participantid speaker speakerid cluster clusterid"
+)
+GROUP = _names("group groups groupid")
+WEIGHT = _names("sampleweight sampleweights samplingweight caseweight caseweights casewts weights")
+MAYBE_WEIGHT = _names("weight wt wts w count counts freq frequency")
+PART = _names("split set subset partition phase stage predictset fold dataset")
+DATASET = _names("dataset datasetname task taskid")
+
+BOOKKEEPING = frozenset(
+    MODEL + FOLD + REPEAT + ID + SUBJECT + WEIGHT + MAYBE_WEIGHT + PART + DATASET + ("id2",)
+)
+
+
+def words(text: str) -> list[str]:
+    """The words of a header: `predProb_1` has pred, prob and 1."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold())
+
+
+def own_words(text: str) -> list[str]:
+    """The words of a header beyond those that say "score", such as a model's name."""
+    return [word for word in words(text) if word not in SCORE_WORDS | FILLER_WORDS]
+
+
+def says_score(text: str) -> bool:
+    """Whether a header, or the part of it around a class name, speaks of a score."""
+    return name_key(text) in CONFIDENCE or not SCORE_WORDS.isdisjoint(words(text))
