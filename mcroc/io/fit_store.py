@@ -1,0 +1,46 @@
+"""Finished fits, each in a file named by the key of everything that decided it."""
+
+import io
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.io.files import atomic_write
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One model's scores for the test rows of one split."""
+
+    scores: NDArray[np.float64]
+    kind: Literal["probability", "margin", "label"]
+    warnings: list[str]
+    tuning: dict[str, Any]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class FitStore:
+    path: Path
+
+    def save(self, key: str, fit: Fit) -> None:
+        details = {name: value for name, value in vars(fit).items() if name != "scores"}
+        with atomic_write(self.path / f"{key}.npz") as file:
+            np.savez(file, scores=fit.scores, details=np.array(json.dumps(details)))
+
+    def load(self, key: str) -> Fit | None:
+        """The stored fit, or None if there is none or it fails the archive's checksums."""
+        try:
+            with zipfile.ZipFile(self.path / f"{key}.npz") as archive:
+                scores, details = (
+                    np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+                    for name in ("scores.npy", "details.npy")
+                )
+            return Fit(scores, **json.loads(details.item()))
+        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+            return None
