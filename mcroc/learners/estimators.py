@@ -1,0 +1,112 @@
+"""Build a classifier from a name, a dotted path, a class or an instance, refusing anything else."""
+
+import inspect
+import pkgutil
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn import base
+from sklearn.utils import all_estimators, get_tags
+
+from mcroc.errors import InputError, check_choice, suggestion
+from mcroc.learners.named import NAMED_MODELS
+
+_OTHER_KINDS = (base.RegressorMixin, base.ClusterMixin, base.OutlierMixin, base.DensityMixin)
+
+
+def build_estimator(use: Any, params: Mapping[str, Any]) -> Any:
+    """An unfitted classifier with these parameters.
+
+    TOML has neither None nor objects, so the text "None" stands for None, and a table with the key
+    `use` for another classifier.
+    """
+    if isinstance(use, str) and "." not in use:
+        if use not in NAMED_MODELS:
+            raise InputError(
+                f"Unknown model {use!r}. {suggestion(use, NAMED_MODELS)} "
+                "Or give a class's dotted path, such as 'sklearn.svm.LinearSVC'."
+            )
+        use, params = NAMED_MODELS[use].path, NAMED_MODELS[use].defaults | dict(params)
+    values = {name: _parameter_value(value) for name, value in params.items()}
+    if isinstance(use, str | type):
+        cls = _import(use) if isinstance(use, str) else use
+        _check_classifier_class(cls, use)
+        estimator = _construct(cls, {name: value for name, value in values.items() if "__" not in name})
+        values = {name: value for name, value in values.items() if "__" in name}
+    else:
+        _check_classifier_class(type(use), use)
+        estimator = base.clone(use, safe=False)
+    for name, value in values.items():
+        check_choice(f"{type(estimator).__name__} parameter", name, parameters(estimator))
+        estimator.set_params(**{name: value})
+    _check_instance(estimator)
+    return estimator
+
+
+def parameters(estimator: Any) -> dict[str, Any]:
+    """Every parameter, those of inner estimators included; none for a class without `get_params`."""
+    return estimator.get_params() if hasattr(estimator, "get_params") else {}
+
+
+def _parameter_value(value: Any) -> Any:
+    if isinstance(value, str) and value == "None":
+        return None
+    if isinstance(value, Mapping) and "use" in value:
+        for key in value:
+            check_choice("key", key, ("use", "params"))
+        return build_estimator(value["use"], value.get("params", {}))
+    return value
+
+
+def _import(path: str) -> Any:
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        advice = "Is its package installed, or its folder on PYTHONPATH?"
+        if path.startswith("sklearn."):
+            known = [
+                f"{cls.__module__.partition('._')[0]}.{name}" for name, cls in all_estimators("classifier")
+            ]
+            advice = suggestion(path, known).partition("Choose from")[0].strip()
+        raise InputError(f"Cannot import the model {path!r}: {error}. {advice}") from error
+
+
+def _check_classifier_class(cls: Any, given: Any) -> None:
+    if not (
+        isinstance(cls, type)
+        and hasattr(cls, "fit")
+        and any(hasattr(cls, method) for method in ("predict_proba", "decision_function", "predict"))
+        and not issubclass(cls, _OTHER_KINDS)
+    ):
+        raise InputError(
+            f"{given!r} is not a classifier class. A model needs scikit-learn's interface: "
+            "fit, and one of predict_proba, decision_function and predict."
+        )
+
+
+def _construct(cls: type, params: dict[str, Any]) -> Any:
+    accepted = inspect.signature(cls).parameters
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
+        for name in params:
+            check_choice(f"{cls.__name__} parameter", name, accepted)
+    try:
+        return cls(**params)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cannot make a {cls.__name__}: {error}") from error
+
+
+def _check_instance(estimator: Any) -> None:
+    name = type(estimator).__name__
+    if not isinstance(estimator, base.BaseEstimator):
+        return
+    # A pipeline or a search shows what it is only once it holds its inner estimator.
+    kind = get_tags(estimator).estimator_type
+    if kind not in ("classifier", None):
+        raise InputError(f"This {name} is a {kind}, not a classifier.")
+    # scikit-learn checks values only in `fit`, through this method; one of our classes overrides it.
+    own_rules = type(estimator)._validate_params is not base.BaseEstimator._validate_params
+    if own_rules or hasattr(estimator, "_parameter_constraints"):
+        try:
+            estimator._validate_params()
+        except ValueError as error:
+            raise InputError(str(error)) from error

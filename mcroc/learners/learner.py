@@ -1,0 +1,131 @@
+"""A classifier with its preprocessing: trained on some rows, it scores others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from mcroc.errors import InputError, check_choice
+from mcroc.labels import class_name
+from mcroc.learners.estimators import build_estimator, parameters
+from mcroc.learners.named import NAMED_MODELS
+from mcroc.learners.outputs import Kind, check_margins_are_per_class, class_columns, output_kind
+from mcroc.learners.preprocessing import Preprocess, preprocess
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Labelled rows; `truth` indexes `classes`."""
+
+    features: pd.DataFrame
+    classes: tuple[str, ...]
+    truth: NDArray[np.integer]
+    groups: NDArray[Any] | None = None
+    weights: NDArray[np.floating] | None = None
+
+    def take(self, rows: NDArray[Any]) -> "Sample":
+        return replace(
+            self,
+            features=self.features.iloc[rows].reset_index(drop=True),
+            truth=self.truth[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            weights=None if self.weights is None else self.weights[rows],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A column for every class of the data set; `tuning` says what a tuned model chose."""
+
+    scores: NDArray[np.float64]
+    kind: Kind
+    tuning: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """An unfitted classifier and how it is fed and read."""
+
+    estimator: Any
+    preprocess: Preprocess = "scaled"
+    output: Kind | None = None
+    fit_weights: bool = False
+
+    def check_classes(self, classes: tuple[str, ...]) -> None:
+        """Refuse parameters that name a class which the data set lacks."""
+        for weights in _class_weights(self.estimator).values():
+            for name in weights:
+                check_choice("class in class_weight", name, classes)
+
+    def fit_and_score(self, train: Sample, test: pd.DataFrame, seed: int) -> Scored:
+        """Fit a fresh copy. A class absent from `train` gets the lowest score: 0, or a margin of -inf."""
+        # Consecutive labels, because some libraries take no others.
+        present, labels = np.unique(train.truth, return_inverse=True)
+        estimator = self._fresh([train.classes[code] for code in present], seed)
+        train_features, test_features = preprocess(train.features, test, self.preprocess)
+        options = {}
+        if self.fit_weights and train.weights is not None:
+            options["sample_weight"] = train.weights / train.weights.mean()
+        estimator.fit(train_features, labels, **options)
+        kind = output_kind(estimator, self.output)
+        scores = np.full((len(test), len(train.classes)), -np.inf if kind == "margin" else 0.0)
+        scores[:, present] = class_columns(estimator, test_features, len(present), kind)
+        return Scored(scores, kind)
+
+    def _fresh(self, classes: list[str], seed: int) -> Any:
+        estimator = clone(self.estimator, safe=False)
+        changes: dict[str, Any] = {
+            name: {label: weights.get(cls, 1.0) for label, cls in enumerate(classes)}
+            for name, weights in _class_weights(estimator).items()
+        }
+        rng = np.random.default_rng(seed)
+        for name, value in sorted(parameters(estimator).items()):
+            if name.rpartition("__")[2] == "random_state" and value is None:
+                changes[name] = int(rng.integers(2**31))
+            elif name.rpartition("__")[2] == "n_jobs" and value is not None:
+                changes[name] = 1
+        if changes:
+            estimator.set_params(**changes)
+        if getattr(estimator, "random_state", 0) is None:  # a class without get_params
+            estimator.random_state = int(rng.integers(2**31))
+        return estimator
+
+
+def make_learner(
+    use: Any,
+    params: Mapping[str, Any] | None = None,
+    *,
+    preprocess: Preprocess | None = None,
+    output: Kind | None = None,
+    fit_weights: bool = False,
+) -> Learner:
+    """A checked learner from a model's name, a dotted path, a class or an instance."""
+    estimator = build_estimator(use, params or {})
+    if output_kind(estimator, output) == "margin":
+        check_margins_are_per_class(estimator)
+    if fit_weights and not has_fit_parameter(estimator, "sample_weight"):
+        raise InputError(f"fit_weights is set, but {type(estimator).__name__}.fit takes no sample_weight.")
+    if preprocess is None and isinstance(use, str) and use in NAMED_MODELS:
+        preprocess = NAMED_MODELS[use].preprocess
+    elif preprocess is None:
+        # A pipeline may pick columns by name or position, so it gets them as they are.
+        holds_pipeline = any(
+            isinstance(part, Pipeline) for part in [estimator, *parameters(estimator).values()]
+        )
+        preprocess = "none" if holds_pipeline else "scaled"
+    return Learner(estimator, preprocess, output, fit_weights)
+
+
+def _class_weights(estimator: Any) -> dict[str, dict[str, float]]:
+    """The `class_weight` tables among the parameters, keyed by class name."""
+    return {
+        name: {class_name(label): weight for label, weight in value.items()}
+        for name, value in parameters(estimator).items()
+        if name.rpartition("__")[2] == "class_weight" and isinstance(value, Mapping)
+    }

@@ -1,0 +1,81 @@
+"""Read a fitted classifier's probabilities, margins or labels as a column a class."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.errors import InputError, listing
+from mcroc.learners.estimators import parameters
+
+Kind = Literal["probability", "margin", "label"]
+
+_METHODS: dict[Kind, str] = {
+    "probability": "predict_proba",
+    "margin": "decision_function",
+    "label": "predict",
+}
+_ONE_VS_ONE = "Its margins are one a pair of classes, not one a class. Use decision_function_shape = 'ovr'."
+
+
+def output_kind(estimator: Any, wanted: Kind | None) -> Kind:
+    """The kind of score to take: the wanted one, else the most informative that the model has."""
+    offered = [kind for kind, method in _METHODS.items() if hasattr(estimator, method)]
+    if not offered or (wanted and wanted not in offered):
+        raise InputError(
+            f"{type(estimator).__name__} has no {_METHODS[wanted or 'label']}. "
+            f"Its outputs are: {listing(offered) or 'none'}."
+        )
+    return wanted or offered[0]
+
+
+def check_margins_are_per_class(estimator: Any) -> None:
+    """Refuse one-vs-one margins: three classes have three pairs, so their shape would pass."""
+    inner = getattr(estimator, "best_estimator_", estimator)
+    for name, value in parameters(inner).items():
+        if name.rpartition("__")[2] == "decision_function_shape" and value == "ovo":
+            raise InputError(f"{type(estimator).__name__} has {name} = 'ovo'. {_ONE_VS_ONE}")
+
+
+def class_columns(estimator: Any, features: Any, n_classes: int, kind: Kind) -> NDArray[np.float64]:
+    """Scores of a model trained on the labels 0 to `n_classes` - 1, in that order."""
+    method = _METHODS[kind]
+    scores = np.asarray(getattr(estimator, method)(features))
+    labels = np.arange(n_classes)
+    if kind == "label":
+        if scores.size != len(features) or not np.isin(scores, labels).all():
+            raise InputError("predict must return one of the training labels for each row.")
+        return (scores.reshape(-1, 1) == labels).astype(np.float64)
+    scores = scores.astype(np.float64)
+    if n_classes == 2 and kind == "margin" and scores.size == len(features):
+        scores = np.column_stack([-scores.ravel(), scores.ravel()])  # one margin scores classes_[1]
+    if scores.shape != (len(features), n_classes):
+        raise InputError(
+            f"{method} returned shape {scores.shape} for {len(features)} rows and {n_classes} classes; "
+            "it must give a column a class."
+        )
+    if np.isnan(scores).any():
+        raise InputError(f"{method} returned NaN for {np.isnan(scores).any(axis=1).sum()} rows.")
+    if kind == "probability" and (scores.min() < 0 or scores.max() > 1 + 1e-6):
+        raise InputError(
+            f"{method} returned values from {scores.min():g} to {scores.max():g}, outside 0 to 1."
+        )
+    order = np.asarray(getattr(estimator, "classes_", labels))
+    if not np.array_equal(np.sort(order), labels):
+        raise InputError(f"classes_ is {order.tolist()}, but the model was trained on {labels.tolist()}.")
+    scores = scores[:, np.argsort(order)]
+    if kind == "margin" and n_classes == 3:
+        check_margins_are_per_class(estimator)
+        _check_margins_follow_predictions(estimator, features, scores)
+    return scores
+
+
+def _check_margins_follow_predictions(estimator: Any, features: Any, scores: NDArray[np.float64]) -> None:
+    """Catch one-vs-one margins that no parameter announces: their largest is seldom the prediction."""
+    if len(scores) >= 10 and hasattr(estimator, "predict"):
+        predicted = np.ravel(estimator.predict(features)).astype(np.intp)
+        if np.mean(scores[np.arange(len(scores)), predicted] == scores.max(axis=1)) < 0.5:
+            raise InputError(
+                "On most rows the largest margin is not the predicted class's, so decision_function "
+                "does not seem to give a column a class. One-vs-one margins cannot be used."
+            )

@@ -1,0 +1,71 @@
+"""Choose among parameter settings by cross-validation inside the training rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+import mcroc
+from mcroc.errors import InputError
+from mcroc.learners.folds import assign_folds
+from mcroc.learners.learner import Learner, Sample, Scored
+
+
+@dataclass(frozen=True, eq=False)
+class TunedLearner:
+    """The candidate with the highest inner value of `strategy` is refitted; a tie goes to the first."""
+
+    candidates: dict[str, Learner]
+    strategy: Any
+    folds: int
+
+    def check_classes(self, classes: tuple[str, ...]) -> None:
+        for learner in self.candidates.values():
+            learner.check_classes(classes)
+
+    def fit_and_score(self, train: Sample, test: pd.DataFrame, seed: int) -> Scored:
+        folds = assign_folds(train.truth, train.groups, self.folds, np.random.default_rng(seed))
+        parts = [np.flatnonzero(folds == fold) for fold in range(self.folds)]
+        # A fold mean would be undefined if a fold lacked a class, so then the folds are pooled.
+        pooled = any(len(_classes_in(train, rows)) < len(_classes_in(train)) for rows in parts)
+        values = {}
+        for setting, learner in self.candidates.items():
+            inner = _out_of_fold(learner, train, folds, seed)
+            samples = [np.arange(len(folds))] if pooled else parts
+            values[setting] = float(np.mean([self._value(train, inner, rows, seed) for rows in samples]))
+        chosen = max(values, key=values.__getitem__)
+        final = self.candidates[chosen].fit_and_score(train, test, seed)
+        aggregate = "pooled" if pooled else "fold_mean"
+        return Scored(final.scores, final.kind, {"chosen": chosen, "aggregate": aggregate, "values": values})
+
+    def _value(self, train: Sample, inner: Scored, rows: NDArray[np.intp], seed: int) -> float:
+        present = _classes_in(train)
+        rows = rows[np.isin(train.truth[rows], present)]
+        names = np.array(train.classes, dtype=object)
+        return mcroc.auc(
+            names[train.truth[rows]],
+            inner.scores[np.ix_(rows, present)],
+            strategy=self.strategy,
+            labels=list(names[present]),
+            kind=inner.kind,
+            sample_weight=None if train.weights is None else train.weights[rows],
+            rng=seed,
+        )
+
+
+def _classes_in(sample: Sample, rows: NDArray[np.intp] | slice = slice(None)) -> NDArray[np.intp]:
+    weights = None if sample.weights is None else sample.weights[rows]
+    return np.flatnonzero(np.bincount(sample.truth[rows], weights))
+
+
+def _out_of_fold(learner: Learner, train: Sample, folds: NDArray[np.intp], seed: int) -> Scored:
+    scores = np.empty((len(folds), len(train.classes)))
+    for fold in np.unique(folds):
+        inner_train = train.take(np.flatnonzero(folds != fold))
+        if len(np.unique(inner_train.truth)) < 2:
+            raise InputError("An inner training fold holds only one class: too few rows to tune on.")
+        scored = learner.fit_and_score(inner_train, train.take(np.flatnonzero(folds == fold)).features, seed)
+        scores[folds == fold] = scored.scores
+    return Scored(scores, scored.kind)
