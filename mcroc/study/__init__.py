@@ -1,0 +1,1 @@
+"""Studies: from a config to stored out-of-fold predictions, and their analysis."""

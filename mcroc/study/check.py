@@ -1,0 +1,93 @@
+"""What a study would do, and what looks wrong with its data. Nothing is fitted or written."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from mcroc.learners.tuning import TunedLearner
+from mcroc.study.config import Config, load_config
+from mcroc.study.leaks import duplicates_across_splits, suspect_features
+from mcroc.study.plan import Plan, plans
+
+
+@dataclass(frozen=True)
+class DatasetCheck:
+    name: str
+    summary: str
+    n_splits: int
+    findings: tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class StudyCheck:
+    """`n_fits` counts a model on a split once; tuning adds `n_inner_fits` inside those."""
+
+    models: tuple[str, ...]
+    datasets: tuple[DatasetCheck, ...]
+    n_fits: int
+    n_inner_fits: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a data set."""
+        return pd.DataFrame(map(asdict, self.datasets))
+
+    def __repr__(self) -> str:
+        inner = f", and {_count(self.n_inner_fits, 'inner fit')} for tuning" if self.n_inner_fits else ""
+        lines = [
+            f"{_count(len(self.datasets), 'data set')}, {_count(len(self.models), 'model')}: "
+            f"{_count(self.n_fits, 'fit')}{inner}."
+        ]
+        if self.models:
+            lines.append(f"Models: {'; '.join(self.models)}")
+        for dataset in self.datasets:
+            lines += ["", f"{dataset.name}: {dataset.summary}", *(f"  - {text}" for text in dataset.findings)]
+        return "\n".join(lines)
+
+
+def check_study(config: str | PathLike[str] | Mapping[str, Any] | Config) -> StudyCheck:
+    """Read and split every data set. Whatever a run would refuse raises `InputError` here too.
+
+    >>> check_study({"datasets": {"wine": {"builtin": "wine"}}, "models": {"tree": "tree"}})
+    1 data set, 1 model: 5 fits.
+    Models: tree
+    <BLANKLINE>
+    wine: 178 rows, 13 features, 3 classes; 5 stratified folds
+    """
+    config = load_config(config)
+    learners = config.learners()
+    datasets = tuple(map(_check_dataset, plans(config, learners)))
+    n_splits = sum(dataset.n_splits for dataset in datasets)
+    inner = sum(len(one.candidates) * one.folds for one in learners.values() if isinstance(one, TunedLearner))
+    return StudyCheck(tuple(learners), datasets, n_splits * len(learners), n_splits * inner)
+
+
+def _check_dataset(plan: Plan) -> DatasetCheck:
+    findings, summary = list(plan.details["notes"]), []
+    if (dataset := plan.dataset) is not None:
+        n_rows, n_features = dataset.features.shape
+        summary.append(f"{n_rows} rows, {_count(n_features, 'feature')}, {len(dataset.classes)} classes")
+        if plan.splits:
+            summary.append(_splitting(plan.details["splitting"]))
+            findings += [*suspect_features(dataset), *duplicates_across_splits(dataset, plan.splits)]
+    if plan.stored:
+        summary.append(f"stored predictions of {', '.join(one.model for one in plan.stored)}")
+    return DatasetCheck(plan.name, "; ".join(summary), len(plan.splits), tuple(findings))
+
+
+def _splitting(scheme: Mapping[str, Any]) -> str:
+    if scheme["scheme"] == "test_file":
+        return "a separate test file"
+    kind = "grouped" if scheme["grouped"] else "stratified"
+    text = (
+        f"{scheme['folds']} {kind} folds"
+        if "folds" in scheme
+        else f"a {kind} hold-out of {scheme['holdout']}"
+    )
+    return text if scheme["repeats"] == 1 else f"{text}, {scheme['repeats']} repeats"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

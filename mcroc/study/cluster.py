@@ -1,0 +1,110 @@
+"""Workers on a Dask distributed cluster, with no disk shared between the machines."""
+
+import pickle
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import cloudpickle  # type: ignore[import-untyped]
+
+from mcroc.errors import InputError
+from mcroc.study.executors import Workers
+
+try:
+    import distributed
+except ImportError as error:
+    raise InputError("A cluster needs Dask: install mcroc with its extra, mcroc[cluster].") from error
+
+CONNECT_SECONDS = 10
+_RECOUNT_SECONDS = 2
+
+
+class ClusterWorkers(Workers):
+    def __init__(self, client: Any) -> None:
+        super().__init__(client.get_executor(pure=False), 0)
+        self._client = client
+        self._counted_at = -float("inf")
+
+    @property
+    def n_workers(self) -> int:
+        """The threads in the cluster now, as workers may join and leave; 1 while there are none."""
+        if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
+            self._check_connected()
+            n_threads = sum(self._client.nthreads().values())
+            if not n_threads and (self._n_workers or self._counted_at < 0):
+                print(f"Waiting for workers to join {self._client.scheduler.address}", file=sys.stderr)
+            self._n_workers, self._counted_at = n_threads, time.monotonic()
+        return max(self._n_workers, 1)
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        # Sent as bytes, so that Dask neither takes the arguments apart nor imports a model's class on
+        # the scheduler.
+        self._check_connected()
+        shared = {at: arg for at, arg in enumerate(args) if isinstance(arg, distributed.Future)}
+        own = [None if at in shared else arg for at, arg in enumerate(args)]
+        call = cloudpickle.dumps((partial(fn, **kwargs), own, list(shared)))
+        with _large_payloads():
+            return super().submit(_run_call, call, *shared.values())
+
+    def share(self, data: Any) -> Any:
+        # Unlike scattered data, a task's result is restored by the scheduler when its worker dies.
+        self._check_connected()
+        with _large_payloads():
+            return self._client.submit(pickle.loads, cloudpickle.dumps(data), pure=False)
+
+    def killed_its_worker(self, error: BaseException | None) -> bool:
+        return isinstance(error, distributed.KilledWorker)
+
+    def _error(self, future: Future[Any]) -> BaseException | None:
+        try:
+            return future.exception()
+        except CancelledError:
+            raise _connection_lost() from None
+
+    def _check_connected(self) -> None:
+        if self._client.status != "running":
+            raise _connection_lost()
+
+
+def _connection_lost() -> ConnectionError:
+    return ConnectionError("The Dask scheduler went away or cancelled the work. Run again to resume.")
+
+
+def _run_call(call: bytes, *shared: Any) -> Any:
+    function, args, positions = pickle.loads(call)
+    for position, data in zip(positions, shared, strict=True):
+        args[position] = data
+    return function(*args)
+
+
+@contextmanager
+def _large_payloads() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
+
+
+@contextmanager
+def connect(scheduler: Any) -> Iterator[ClusterWorkers]:
+    """Workers behind a scheduler's address, or behind a client, which is left open."""
+    if isinstance(scheduler, distributed.Client):
+        yield ClusterWorkers(scheduler)
+        return
+    if not isinstance(scheduler, str) or not scheduler.strip():
+        raise InputError(f"Expected a scheduler's address, a Dask client or an executor; got {scheduler!r}.")
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler}: {error}. "
+            "Start one with `dask scheduler`, and give the address that it prints."
+        ) from error
+    try:
+        yield ClusterWorkers(client)
+    finally:
+        client.close()

@@ -1,0 +1,100 @@
+"""A study's config, from a TOML file or a dict."""
+
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from mcroc.errors import InputError, listing, suggestion
+from mcroc.learners.learner import Learner
+from mcroc.learners.tuning import TunedLearner
+from mcroc.study.data_config import DatasetConfig, PredictionsConfig, Splitting
+from mcroc.study.model_config import ModelConfig
+from mcroc.study.settings import Settings
+
+Name = Annotated[str, StringConstraints(min_length=1)]
+
+
+class Config(Settings):
+    """What to fit on what, beside the `Settings` of the analysis."""
+
+    datasets: dict[Name, DatasetConfig] = Field(default_factory=dict)
+    models: dict[Name, ModelConfig] = Field(default_factory=dict)
+    predictions: dict[Name, PredictionsConfig] = Field(default_factory=dict)
+    cv: Splitting = Splitting()
+
+    def learners(self) -> dict[str, Learner | TunedLearner]:
+        """The models to fit by name, with grids expanded."""
+        learners: dict[str, Learner | TunedLearner] = {}
+        for table, model in self.models.items():
+            for name, learner in model.learners(table):
+                if name in learners:
+                    raise InputError(f"models: Two are called {name!r}.")
+                learners[name] = learner
+        return learners
+
+    def predictions_by_dataset(self) -> dict[str, dict[str, PredictionsConfig]]:
+        """The `[predictions.NAME]` tables, under the name of their data set."""
+        grouped: dict[str, dict[str, PredictionsConfig]] = {}
+        for name, table in self.predictions.items():
+            grouped.setdefault(self._dataset_of(name, table), {})[name] = table
+        return grouped
+
+    def _dataset_of(self, name: str, table: PredictionsConfig) -> str:
+        if table.standalone or not self.datasets:
+            dataset = table.dataset or "predictions"
+            if dataset in self.datasets:
+                raise InputError(f"predictions.{name}: It is standalone, but {dataset!r} is in [datasets].")
+            return dataset
+        if table.dataset is None and len(self.datasets) > 1:
+            raise InputError(f"predictions.{name}: Set dataset to one of {listing(self.datasets)}.")
+        if table.dataset is not None and table.dataset not in self.datasets:
+            raise InputError(
+                f"predictions.{name}: Unknown data set {table.dataset!r}. "
+                f"{suggestion(table.dataset, self.datasets)} For other data, set standalone = true."
+            )
+        return table.dataset or next(iter(self.datasets))
+
+    @model_validator(mode="after")
+    def _has_work(self) -> Self:
+        if not self.datasets and (self.models or not self.predictions):
+            raise InputError('Add a data set, such as [datasets.wine] with builtin = "wine".')
+        stored = self.predictions_by_dataset()
+        if not self.models and any(name not in stored for name in self.datasets):
+            raise InputError('Add a model, such as [models.bayes] with use = "naive_bayes".')
+        for name in stored.keys() & self.datasets.keys():
+            if self.datasets[name].train_sizes or self.datasets[name].skew:
+                raise InputError(
+                    f"datasets.{name}: A sweep refits the models, so it takes no stored predictions."
+                )
+        if clashes := self.learners().keys() & self.predictions.keys():
+            raise InputError(f"{listing(sorted(clashes))} names both a model and stored predictions.")
+        return self
+
+
+def load_config(source: str | PathLike[str] | Mapping[str, Any] | Config) -> Config:
+    """Read and check a config. Paths are relative to the file, or for a dict to the working directory.
+
+    Columns and class names are checked when the data is read, which is still before any fit.
+
+    >>> config = load_config({"datasets": {"iris": {"builtin": "iris"}}, "models": {"tree": "tree"}})
+    >>> config.cv.folds, list(config.resolved_strategies())
+    (5, ['ova', 'pairwise', 'hand_till', 'vus'])
+    """
+    if isinstance(source, Config):
+        return source
+    if isinstance(source, Mapping):
+        return Config.parse(source)
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"A config is the path of a TOML file, or a dict; got a {type(source).__name__}.")
+    path = Path(source)
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+    return Config.parse(values, source=str(path), base=path.absolute().parent)

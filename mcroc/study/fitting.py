@@ -1,0 +1,223 @@
+"""Run a study's fits, store each as it ends, and write the predictions of every model that finished."""
+
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import Any
+
+import cloudpickle  # type: ignore[import-untyped]
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from mcroc.errors import InputError, listing
+from mcroc.io.datasets import Dataset
+from mcroc.io.fit_store import Fit
+from mcroc.io.store import RunFolder
+from mcroc.learners.learner import Learner, Sample
+from mcroc.learners.tuning import TunedLearner
+from mcroc.study.assembly import assemble, warning_notes
+from mcroc.study.config import Config
+from mcroc.study.executors import Task, Workers, open_workers
+from mcroc.study.fingerprint import digest, fingerprint
+from mcroc.study.fit_task import FitError, run_fit
+from mcroc.study.model_config import describe_learner
+from mcroc.study.plan import Plan, plans
+from mcroc.study.splits import Split, Stream
+
+_KILLED = "Its worker died, and died again when the fit was retried alone: a crash, or too little memory."
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A model with no predictions on a data set, and the error of its first split to fail."""
+
+    dataset: str
+    model: str
+    split: str
+    error: str
+    traceback: str
+
+    def __str__(self) -> str:
+        return f"{self.model!r} failed on {self.dataset!r} ({self.split}): {self.error}"
+
+
+@dataclass
+class Outcome:
+    """`n_fitted` fits were made now, in `fit_seconds` of the workers' time; `n_reused` were on disk."""
+
+    failures: list[Failure] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    n_fitted: int = 0
+    n_reused: int = 0
+    fit_seconds: float = 0.0
+
+
+def fit_study(
+    config: Config, folder: RunFolder, *, executor: Any = None, jobs: int | None = None, progress: bool = True
+) -> Outcome:
+    """Bring the folder's predictions and manifest up to date with the config.
+
+    Every data set is read and split before the first fit, so bad input raises `InputError` at once
+    and leaves an earlier run as it was. A model's error is not raised but listed in the outcome.
+    `executor` and `jobs` are those of `open_workers`.
+    """
+    learners = config.learners()
+    models = {name: _Model.of(name, learner) for name, learner in learners.items()}
+    entries = {plan.name: (plan.details, len(plan.splits)) for plan in plans(config, learners)}
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+    with (
+        open_workers(jobs=jobs, executor=executor) as workers,
+        Progress(
+            *columns, console=Console(stderr=True), disable=not (progress and models), redirect_stdout=False
+        ) as bar,
+    ):
+        folder.start(config.model_dump(mode="json"))
+        folder.manifest["models"] = {
+            name: describe_learner(learners[name]) | {"libraries": model.libraries}
+            for name, model in models.items()
+        }
+        for name, (details, _) in entries.items():
+            folder.describe_dataset(name, **details)
+        counter = bar.add_task("Fitting", total=len(models) * sum(n for _, n in entries.values()))
+        run = _Run(config.seed, models, folder, workers, partial(bar.advance, counter))
+        for task, future in workers.run(run.tasks(plans(config, learners))):
+            batch, model, number = task.tag
+            killed = workers.killed_its_worker(future.exception())
+            run.record(batch, model, number, FitError(_KILLED) if killed else future.result())
+    outcome = run.outcome
+    outcome.failures.sort(key=lambda failure: list(entries).index(failure.dataset))
+    outcome.notes = [
+        f"{name}: {note}" for name in entries for note in folder.manifest["datasets"][name]["notes"]
+    ]
+    folder.finish(failures=map(asdict, outcome.failures))
+    return outcome
+
+
+@dataclass(frozen=True)
+class _Model:
+    pickled: bytes
+    digest: str
+    libraries: dict[str, str]
+
+    @classmethod
+    def of(cls, name: str, learner: Learner | TunedLearner) -> "_Model":
+        identity = fingerprint(learner)
+        try:
+            return cls(cloudpickle.dumps(learner), identity.digest, identity.libraries)
+        except (TypeError, pickle.PicklingError) as error:
+            raise InputError(f"The model {name!r} cannot be sent to a worker: {error}.") from error
+
+
+@dataclass(eq=False)
+class _Batch:
+    """The fits on one data set. `keys` and `missing` hold a model's by split number."""
+
+    plan: Plan
+    keys: dict[str, list[str]]
+    missing: dict[str, set[int]]
+    errors: dict[str, tuple[int, FitError]] = field(default_factory=dict)
+
+    def wants(self, model: str, number: int) -> bool:
+        return number in self.missing[model]
+
+
+@dataclass
+class _Run:
+    seed: int
+    models: dict[str, _Model]
+    folder: RunFolder
+    workers: Workers
+    advance: Callable[[int], None]
+    outcome: Outcome = field(default_factory=Outcome)
+
+    def tasks(self, planned: Iterator[Plan]) -> Iterator[Task]:
+        """The fits that are not stored yet. A data set is read only when its turn comes."""
+        sent: Dataset | None = None
+        shared = None
+        for plan in planned:
+            batch = self._batch(plan)
+            dataset = plan.dataset
+            if dataset is None or not any(batch.missing.values()):
+                self._store_predictions(batch)
+                continue
+            if dataset is not sent:
+                sample = Sample(
+                    dataset.features, dataset.classes, dataset.truth, dataset.groups, dataset.weights
+                )
+                sent, shared = dataset, self.workers.share(sample)
+            for name, model in self.models.items():
+                for number in sorted(batch.missing[name]):
+                    split = plan.splits[number]
+                    args = (shared, model.pickled, model.libraries, split, self._model_seed(split))
+                    yield Task((batch, name, number), run_fit, args, partial(batch.wants, name, number))
+
+    def record(self, batch: _Batch, model: str, number: int, result: Fit | FitError) -> None:
+        if isinstance(result, Fit):
+            self.folder.fits.save(batch.keys[model][number], result)
+            self.outcome.n_fitted += 1
+            self.outcome.fit_seconds += result.seconds
+        if not batch.wants(model, number):
+            return
+        settled = {number}
+        if isinstance(result, FitError):
+            # Later splits are of no use now. Earlier ones are awaited, so the error told is always the same.
+            batch.errors[model] = number, result
+            settled = {later for later in batch.missing[model] if later >= number}
+        batch.missing[model] -= settled
+        self.advance(len(settled))
+        if not any(batch.missing.values()):
+            self._store_predictions(batch)
+
+    def _model_seed(self, split: Split) -> int:
+        return int(Stream.MODELS.rng(self.seed, split.repeat, split.fold or 0).integers(2**32))
+
+    def _batch(self, plan: Plan) -> _Batch:
+        checked = self.folder.manifest["datasets"][plan.name]
+        if any(checked.get(key) != plan.details.get(key) for key in ("sha256", "prediction_files")):
+            raise InputError(f"The data of {plan.name!r} changed while the study ran. Run it again.")
+        splits = [
+            digest(plan.details["sha256"], split.train, split.test, self._model_seed(split))
+            for split in plan.splits
+        ]
+        keys = {
+            name: [digest(split, model.digest) for split in splits]
+            for name, model in self.models.items()
+            if splits
+        }
+        missing = {
+            name: {number for number, key in enumerate(own) if self.folder.fits.load(key) is None}
+            for name, own in keys.items()
+        }
+        n_reused = len(keys) * len(splits) - sum(map(len, missing.values()))
+        self.outcome.n_reused += n_reused
+        self.advance(n_reused)
+        return _Batch(plan, keys, missing)
+
+    def _store_predictions(self, batch: _Batch) -> None:
+        plan = batch.plan
+        entry = self.folder.manifest["datasets"][plan.name]
+        for model, keys in batch.keys.items():
+            fits = [] if model in batch.errors else [self._stored_fit(key) for key in keys]
+            if len(kinds := sorted({fit.kind for fit in fits})) > 1:
+                message = f"Its fits gave different kinds of score: {listing(kinds)}. Set output to one."
+                batch.errors[model] = 0, FitError(message)
+            if model in batch.errors:
+                number, error = batch.errors[model]
+                self.outcome.failures.append(
+                    Failure(plan.name, model, str(plan.splits[number]), error.message, error.traceback)
+                )
+            elif plan.dataset is not None:
+                self.folder.write_predictions([assemble(plan, plan.dataset, model, fits)])
+                entry["notes"] += warning_notes(model, fits)
+                if fits[0].tuning:
+                    entry["models"][model]["tuning"] = [fit.tuning for fit in fits]
+        self.folder.write_predictions(plan.stored)
+
+    def _stored_fit(self, key: str) -> Fit:
+        fit = self.folder.fits.load(key)
+        if fit is None:
+            raise OSError(
+                f"A fit in {self.folder.fits.path} was removed or damaged during the run. Run it again."
+            )
+        return fit

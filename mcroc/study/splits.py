@@ -1,0 +1,99 @@
+"""The training and test rows of every fit on a data set. All models get the same ones."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.errors import InputError, listing
+from mcroc.io.datasets import Dataset
+from mcroc.learners.folds import assign_folds, hold_out
+from mcroc.study.data_config import Splitting
+
+
+class Stream(IntEnum):
+    """Each use of randomness has its own stream of the study's seed, so that none shifts another."""
+
+    SPLITS = 0
+    MODELS = 1
+    TRAIN_SIZE = 2
+    SKEW = 3
+
+    def rng(self, seed: int, *position: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(self.value, *position)))
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Row numbers in rising order. Repeats and folds count from 1; `fold` is None without folds."""
+
+    repeat: int
+    fold: int | None
+    train: NDArray[np.intp]
+    test: NDArray[np.intp]
+
+    def __str__(self) -> str:
+        return f"repeat {self.repeat}, fold {self.fold}" if self.fold else f"split {self.repeat}"
+
+
+def make_splits(dataset: Dataset, cv: Splitting, seed: int) -> tuple[list[Split], dict[str, Any]]:
+    """The splits, and their description for the manifest."""
+    rows = np.arange(len(dataset.truth))
+    if dataset.n_train is not None:
+        scheme = {"scheme": "test_file", "repeats": 1, "grouped": False, "stratified": False}
+        return [Split(1, None, rows[: dataset.n_train], rows[dataset.n_train :])], scheme
+    splits = []
+    for repeat in range(1, cv.repeats + 1):
+        rng = Stream.SPLITS.rng(seed, repeat)
+        if cv.holdout is not None:
+            test = hold_out(dataset.truth, dataset.groups, cv.holdout, rng)
+            splits.append(Split(repeat, None, rows[~test], rows[test]))
+        else:
+            folds = assign_folds(dataset.truth, dataset.groups, cv.folds, rng) + 1
+            splits += [Split(repeat, k, rows[folds != k], rows[folds == k]) for k in range(1, cv.folds + 1)]
+    scheme = {"scheme": "folds" if cv.holdout is None else "holdout", **cv.model_dump()}
+    return splits, scheme | {"grouped": dataset.groups is not None, "stratified": True}
+
+
+def review_splits(dataset: Dataset, splits: list[Split]) -> list[str]:
+    """Refuse splits that no model can use, and note what a reader of the results should know."""
+    trained = np.array([_class_counts(dataset, split.train) > 0 for split in splits])
+    tested = np.array([_class_counts(dataset, split.test) > 0 for split in splits])
+    classes = np.array(dataset.classes, dtype=object)
+    for split, present in zip(splits, trained, strict=True):
+        if present.sum() < 2:
+            raise InputError(
+                f"The training rows of {split} hold only the class {listing(classes[present])}. "
+                "Two classes each need two rows, in different groups if there are groups."
+            )
+        if not len(split.test):
+            raise InputError(f"There are no test rows in {split}.")
+    if tested.any(axis=0).sum() < 2:
+        raise InputError(f"The test rows hold only the class {listing(classes[tested.any(axis=0)])}.")
+    notes = []
+    sizes = _class_counts(dataset, np.arange(len(dataset.truth)))
+    for name, size, in_train, in_test in zip(classes, sizes, trained.T, tested.T, strict=True):
+        subject = f"Class {name!r} ({size} {'row' if size == 1 else 'rows'})"
+        if not in_test.any():
+            notes.append(f"{subject} has no test rows, so it cannot be evaluated.")
+        elif not in_test.all():
+            notes.append(f"{subject} is missing from {(~in_test).sum()} of {len(splits)} test sets.")
+        if not in_train.all():
+            notes.append(
+                f"{subject} is missing from {(~in_train).sum()} of {len(splits)} training sets; "
+                "there every model gives it the lowest score."
+            )
+    if dataset.groups is not None and dataset.n_train is not None:
+        shared = np.intersect1d(dataset.groups[: dataset.n_train], dataset.groups[dataset.n_train :])
+        if len(shared):
+            notes.append(f"These groups are in both the training and the test file: {listing(shared)}.")
+    n_distinct = len({split.test.tobytes() for split in splits})
+    if splits[-1].repeat > 1 and n_distinct <= len(splits) // splits[-1].repeat:
+        notes.append("Every repeat has the same splits, so the repeats differ only in the models' seeds.")
+    return notes
+
+
+def _class_counts(dataset: Dataset, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    return np.bincount(dataset.truth[rows], minlength=len(dataset.classes))
