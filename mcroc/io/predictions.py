@@ -6,6 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from mcroc.labels import assumed_positive
+from mcroc.scores import Scores, check_scores
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Predictions:
@@ -38,3 +41,20 @@ class Predictions:
     repeat: NDArray[Any] | None = None
     group: NDArray[Any] | None = None
     weight: NDArray[np.floating] | None = None
+
+    def checked(self) -> Scores:
+        """Ready for analysis. Where the positive class is known, it is scored against the rest."""
+        names = np.array(self.classes, dtype=object)
+        present = names[np.bincount(self.truth, minlength=len(names)) > 0].tolist()
+        return check_scores(
+            names[self.truth],
+            self.scores,
+            labels=self.classes,
+            pos_label=assumed_positive(present) if self.positive is None else self.positive,
+            sample_weight=self.weight,
+            groups=self.group,
+            folds=self.fold,
+            repeats=self.repeat,
+            ids=None if self.fold is None and self.repeat is None else self.case,
+            score_kind=self.kind,
+        )

@@ -1,0 +1,84 @@
+"""One operating point: the four counts and the rates that follow from them."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from mcroc.results import Result, one_row
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _share(part: float, rest: float) -> float:
+    return part / (part + rest) if part + rest else math.nan
+
+
+@dataclass(frozen=True, repr=False)
+class Confusion(Result):
+    """A crisp classifier, which is a point in ROC space. With weights, the counts are sums of weights.
+
+    `precision` and `npv` are NaN when nothing is predicted positive, or negative.
+
+    Examples
+    --------
+    >>> point = Confusion(tp=37, fn=48, fp=33, tn=168)
+    >>> round(point.fpr, 3), round(point.tpr, 3)
+    (0.164, 0.435)
+    """
+
+    tp: float
+    fn: float
+    fp: float
+    tn: float
+    threshold: float | None = None
+
+    @property
+    def tpr(self) -> float:
+        """Sensitivity, or recall."""
+        return _share(self.tp, self.fn)
+
+    @property
+    def fpr(self) -> float:
+        return _share(self.fp, self.tn)
+
+    @property
+    def tnr(self) -> float:
+        """Specificity."""
+        return _share(self.tn, self.fp)
+
+    @property
+    def fnr(self) -> float:
+        return _share(self.fn, self.tp)
+
+    @property
+    def precision(self) -> float:
+        return _share(self.tp, self.fp)
+
+    @property
+    def npv(self) -> float:
+        return _share(self.tn, self.fn)
+
+    @property
+    def accuracy(self) -> float:
+        return _share(self.tp + self.tn, self.fp + self.fn)
+
+    @property
+    def f1(self) -> float:
+        return _share(2 * self.tp, self.fp + self.fn)
+
+    @property
+    def auc(self) -> float:
+        """The area under the two lines that join the point to (0, 0) and (1, 1)."""
+        return (1 + self.tpr - self.fpr) / 2
+
+    def describe(self) -> str:
+        rule = "" if self.threshold is None else f" at score >= {self.threshold:g}"
+        return (
+            f"TP {self.tp:.10g}, FN {self.fn:.10g}, FP {self.fp:.10g}, TN {self.tn:.10g}{rule}: "
+            f"TPR {self.tpr:.4f}, FPR {self.fpr:.4f}"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        rates = ("tpr", "fpr", "tnr", "fnr", "precision", "npv", "accuracy", "f1")
+        return one_row(self, "threshold", "tp", "fn", "fp", "tn", *rates)

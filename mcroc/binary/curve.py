@@ -1,0 +1,129 @@
+"""The exact ROC curve of a two-class problem."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcroc.binary import kernels, polyline
+from mcroc.binary.confusion import Confusion
+from mcroc.binary.partial import check_window
+from mcroc.errors import InputError
+from mcroc.results import Floats, Integers, Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def check_rates(rates: ArrayLike, name: str) -> Floats:
+    try:
+        checked = np.asarray(rates, dtype=np.float64)
+    except (TypeError, ValueError):
+        checked = np.array(np.nan)
+    if not ((checked >= 0) & (checked <= 1)).all():
+        raise InputError(f"{name} must lie between 0 and 1, but is {rates!r}.")
+    return checked
+
+
+def check_thresholds(thresholds: ArrayLike) -> Floats:
+    try:
+        checked = np.atleast_1d(np.asarray(thresholds, dtype=np.float64))
+    except (TypeError, ValueError):
+        checked = np.array([np.nan])
+    if checked.ndim != 1 or not checked.size or np.isnan(checked).any():
+        raise InputError(f"Thresholds must be numbers, but are {thresholds!r}.")
+    return checked
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shape(Result):
+    """Straight lines through points that rise from (0, 0) to (1, 1)."""
+
+    fpr: Floats
+    tpr: Floats
+
+    @cached_property
+    def auc(self) -> float:
+        return min(polyline.area(self.fpr, self.tpr), 1.0)
+
+    @property
+    def gini(self) -> float:
+        return 2 * self.auc - 1
+
+    def tpr_at(self, fpr: ArrayLike) -> Floats:
+        """The height of the curve; on a vertical step, its top."""
+        return polyline.heights(self.fpr, self.tpr, check_rates(fpr, "fpr"))
+
+    def fpr_at(self, tpr: ArrayLike) -> Floats:
+        """The lowest FPR at which the curve reaches `tpr`."""
+        return polyline.heights(self.tpr, self.fpr, check_rates(tpr, "tpr"), "bottom")
+
+    def partial_auc(
+        self, *, fpr: Sequence[float] | None = None, tpr: Sequence[float] | None = None, mcclish: bool = False
+    ) -> float:
+        """The area over a range of one rate. McClish's scale puts chance at 0.5 and perfection at 1."""
+        window = check_window(fpr, tpr, mcclish)
+        return window.offset + window.scale * window.mean_height(self.fpr, self.tpr)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curve(Shape):
+    """A point for each distinct score, after the point (0, 0), whose threshold is infinite.
+
+    At point i, rows with a score of at least `thresholds[i]` are called positive; `tp` and `fp` count them.
+    """
+
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
+    name: str = ""
+    is_hull: bool = False
+
+    @classmethod
+    def from_counts(cls, thresholds: Floats, tp: Floats, fp: Floats, name: str = "") -> "Curve":
+        return cls(fp / fp[-1], tp / tp[-1], thresholds, tp, fp, name)
+
+    @cached_property
+    def auc(self) -> float:
+        """The share of (positive, negative) pairs that the positive wins; a tie earns a half."""
+        fp, tp = self._scaled_counts()
+        return min(polyline.area(fp, tp) / float(fp[-1] * tp[-1]), 1.0)
+
+    def _scaled_counts(self) -> tuple[Floats, Floats]:
+        """Divided by powers of two: whole counts stay exact, and extreme weights cannot overflow."""
+        return np.ldexp(self.fp, -np.frexp(self.fp[-1])[1]), np.ldexp(self.tp, -np.frexp(self.tp[-1])[1])
+
+    def points_at(self, thresholds: Floats) -> Integers:
+        """The index of the point in force at each threshold."""
+        return np.searchsorted(-self.thresholds[1:], -thresholds, side="right")
+
+    def at(self, threshold: float) -> Confusion:
+        """The counts and rates when scores of at least `threshold` are called positive."""
+        (point,) = self.points_at(check_thresholds([threshold]))
+        tp, fp = float(self.tp[point]), float(self.fp[point])
+        return Confusion(tp, float(self.tp[-1]) - tp, fp, float(self.fp[-1]) - fp, float(threshold))
+
+    def hull(self) -> "Curve":
+        """The upper convex hull: the points that are best for some costs and class mix."""
+        return replace(self._only(kernels.hull_vertices(*self._scaled_counts())), is_hull=True)
+
+    def thinned(self, most_points: int | None) -> "Curve":
+        """For drawing: no more than this many of the points, evenly spaced along the curve."""
+        return self if most_points is None else self._only(polyline.spaced(self.fpr, self.tpr, most_points))
+
+    def _only(self, points: Integers) -> "Curve":
+        return Curve.from_counts(self.thresholds[points], self.tp[points], self.fp[points], self.name)
+
+    def describe(self) -> str:
+        shape = "ROC convex hull" if self.is_hull else "ROC curve"
+        return (
+            f"{shape}{f' of {self.name}' if self.name else ''}: AUC {self.auc:.4f}, {len(self.fpr):,} points"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        return frame(
+            {"threshold": self.thresholds, "fpr": self.fpr, "tpr": self.tpr, "tp": self.tp, "fp": self.fp}
+        )

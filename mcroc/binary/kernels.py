@@ -1,0 +1,152 @@
+"""Compiled sweeps over sorted scores. Arrays in, arrays out; every sum has 64 bits.
+
+Indexes are cast to unsigned where it matters, which spares numba the check for negative ones.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.compiled import kernel
+from mcroc.results import Floats, Integers
+
+
+@kernel
+def split_values(
+    values: Floats, codes: Integers, side_of_class: Integers, starts: Integers, out: Floats
+) -> None:
+    """Copy each value into the block of its side. `starts` is used up."""
+    for row in range(len(codes)):
+        side = np.uint64(side_of_class[np.uint64(codes[row])])
+        out[np.uint64(starts[side])] = values[row]
+        starts[side] += 1
+
+
+@kernel
+def count_codes(codes: Integers, counts: Integers) -> None:
+    for row in range(len(codes)):
+        counts[np.uint64(codes[row])] += 1
+
+
+@kernel
+def doubled_wins(positives: Floats, negatives: Floats) -> int:
+    """Twice the pairs that the positive wins, plus the tied pairs. Both arrays ascend.
+
+    Two branch-free merges run side by side: one lets the positive pass a tie, the other the negative.
+    """
+    one, n_positive, n_negative = np.uint64(1), np.uint64(len(positives)), np.uint64(len(negatives))
+    strict_positive = strict_negative = loose_positive = loose_negative = total = np.uint64(0)
+    while (
+        max(strict_positive, loose_positive) < n_positive
+        and max(strict_negative, loose_negative) < n_negative
+    ):
+        strictly_below = np.uint64(negatives[strict_negative] < positives[strict_positive])
+        at_most = np.uint64(negatives[loose_negative] <= positives[loose_positive])
+        total += strictly_below * (n_positive - strict_positive) + at_most * (n_positive - loose_positive)
+        strict_negative += strictly_below
+        strict_positive += one - strictly_below
+        loose_negative += at_most
+        loose_positive += one - at_most
+    while strict_positive < n_positive and strict_negative < n_negative:
+        strictly_below = np.uint64(negatives[strict_negative] < positives[strict_positive])
+        total += strictly_below * (n_positive - strict_positive)
+        strict_negative += strictly_below
+        strict_positive += one - strictly_below
+    while loose_positive < n_positive and loose_negative < n_negative:
+        at_most = np.uint64(negatives[loose_negative] <= positives[loose_positive])
+        total += at_most * (n_positive - loose_positive)
+        loose_negative += at_most
+        loose_positive += one - at_most
+    return int(total)
+
+
+@kernel
+def block_areas(scores: Floats, bounds: Integers, areas: Floats) -> None:
+    """The AUC of block 0 against each later block; blocks ascend within themselves."""
+    positives = scores[bounds[0] : bounds[1]]
+    for side in range(len(areas)):
+        negatives = scores[bounds[side + 1] : bounds[side + 2]]
+        areas[side] = doubled_wins(positives, negatives) / (2.0 * len(positives) * len(negatives))
+
+
+@kernel
+def place_rows(
+    scores: Floats, weights: Floats, sides: Integers, factors: Floats, totals: Floats, placements: Floats
+) -> Floats:
+    """The AUC of side 0 against each later side, in one pass over ascending scores.
+
+    `placements[i]` becomes the sum, over the problems that row i is in, of `factors[problem]` times the
+    share of the other side that it beats, over its own side's total. Sides past the last take no part.
+    """
+    n_sides = len(factors) + 1
+    rates = np.zeros(n_sides + 1)  # what a unit of weight on each side adds to a positive's placement
+    for side in range(1, n_sides):
+        if factors[side - 1] > 0:
+            rates[side] = factors[side - 1] / (totals[0] * totals[side])
+    losses = np.zeros(n_sides + 1)
+    positives_below = negatives_below = 0.0
+    start = 0
+    while start < len(scores):
+        end, tied_positives, tied_negatives = start, 0.0, 0.0
+        while end < len(scores) and scores[end] == scores[start]:
+            tied_positives += weights[end] * (sides[end] == 0)
+            tied_negatives += weights[end] * rates[sides[end]]
+            end += 1
+        above = totals[0] - positives_below - tied_positives / 2
+        below = negatives_below + tied_negatives / 2
+        for index in range(start, end):
+            losses[sides[index]] += weights[index] * above
+            placements[index] = below * (sides[index] == 0) + above * rates[sides[index]]
+        positives_below += tied_positives
+        negatives_below += tied_negatives
+        start = end
+    areas = np.empty(n_sides - 1)
+    for side in range(1, n_sides):
+        areas[side - 1] = losses[side] / (totals[0] * totals[side])
+    return areas
+
+
+@kernel
+def side_totals(weights: Floats, scores: Floats, sides: Integers, totals: Floats) -> None:
+    """Sum each side's weights in the order in which `place_rows` does, so that none is left over at the end."""
+    tied_positives = 0.0
+    for index in range(len(sides)):
+        if sides[index] == 0:
+            tied_positives += weights[index]
+        else:
+            totals[sides[index]] += weights[index]
+        if index + 1 == len(sides) or scores[index + 1] != scores[index]:
+            totals[0] += tied_positives
+            tied_positives = 0.0
+
+
+@kernel
+def running_counts(
+    scores: Floats, positive: NDArray[np.bool_], weights: Floats, ends: Integers, tp: Floats, fp: Floats
+) -> int:
+    """Weight of each class at or above each distinct score (descending); returns how many points there are."""
+    points, true_positives, false_positives = 1, 0.0, 0.0
+    ends[0] = tp[0] = fp[0] = 0
+    for index in range(len(scores)):
+        true_positives += weights[index] * positive[index]
+        false_positives += weights[index] * (not positive[index])
+        ends[points], tp[points], fp[points] = index + 1, true_positives, false_positives
+        points += index + 1 == len(scores) or scores[index + 1] != scores[index]
+    return points
+
+
+@kernel
+def hull_vertices(fp: Floats, tp: Floats) -> Integers:
+    """Indexes of the corners of the upper convex hull of points sorted by (fp, tp)."""
+    stack = np.empty(len(fp), np.int64)
+    size = 0
+    for index in range(len(fp)):
+        while size >= 2:
+            before, last = stack[size - 2], stack[size - 1]
+            if (tp[last] - tp[before]) * (fp[index] - fp[last]) > (tp[index] - tp[last]) * (
+                fp[last] - fp[before]
+            ):
+                break
+            size -= 1
+        stack[size] = index
+        size += 1
+    return stack[:size]

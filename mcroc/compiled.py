@@ -1,0 +1,43 @@
+"""How kernels are compiled, and how they are spread over threads."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+# Below this many elementary steps, starting threads costs more than it saves.
+_WORK_WORTH_THREADS = 200_000
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, release the GIL, and keep the machine code on disk where there is room for it."""
+    try:
+        return numba.njit(function, nogil=True, cache=True, error_model="numpy")
+    except RuntimeError:  # numba found no writable cache folder
+        return numba.njit(function, nogil=True, error_model="numpy")
+
+
+def thread_count() -> int:
+    """One thread inside somebody else's worker, otherwise what the environment allows."""
+    if threading.current_thread() is not threading.main_thread():
+        return 1
+    # joblib and Dask set the last two in their worker processes.
+    for variable in ("MCROC_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        if os.environ.get(variable, "").isdecimal():
+            return max(1, int(os.environ[variable]))
+    return numba.config.NUMBA_DEFAULT_NUM_THREADS
+
+
+def thread_map(function: Callable[[Item], Answer], items: Sequence[Item], *, work: float) -> list[Answer]:
+    """Map in order. The pool lives for one call, so that a fork never inherits it."""
+    threads = min(thread_count(), len(items)) if work >= _WORK_WORTH_THREADS else 1
+    if threads <= 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))

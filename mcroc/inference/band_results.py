@@ -1,0 +1,100 @@
+"""What the band functions return."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcroc.binary.averaging import Averaging, MeanCurve
+from mcroc.binary.curve import check_rates
+from mcroc.results import Floats, Result, frame, percent
+from mcroc.scores import Aggregate
+from mcroc.strategies.evaluation import AGGREGATE_WORDS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BandKind = Literal["pointwise", "simultaneous"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Banded(Result):
+    """Lower and upper edges over `fpr`, and how they were made."""
+
+    fpr: Floats
+    low: Floats
+    high: Floats
+    kind: BandKind
+    confidence_level: float
+    strategy: str
+    title: str
+    aggregate: Aggregate
+    method: str
+    notes: tuple[str, ...] = ()
+
+    def _heading(self, what: str, region: str = "band") -> str:
+        return (
+            f"{what} for {self.title}{AGGREGATE_WORDS[self.aggregate]}, with a {self.kind} "
+            f"{percent(self.confidence_level)} {region} ({self.method})"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Band(Banded):
+    """A vertical average. `tpr`, `low` and `high` are read on the grid `fpr`; `curve` is the exact average.
+
+    `auc` is the area of the vertical average, which is the strategy's value (the whole area, for `Partial`).
+    """
+
+    tpr: Floats
+    curve: MeanCurve
+    auc: float
+    averaging: Averaging = "vertical"
+
+    def edges_at(self, fpr: ArrayLike) -> tuple[Floats, Floats]:
+        """Between grid points, the lower edge from the left and the upper from the right keep the band's claim."""
+        at = check_rates(fpr, "fpr")
+        return self.low[np.searchsorted(self.fpr, at, "right") - 1], self.high[np.searchsorted(self.fpr, at)]
+
+    def describe(self) -> str:
+        return self._heading(f"Vertical average of area {self.auc:.4f}")
+
+    def to_frame(self) -> "pd.DataFrame":
+        return frame({"fpr": self.fpr, "tpr": self.tpr, "low": self.low, "high": self.high})
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ThresholdBand(Banded):
+    """A threshold average, with a rectangle for both rates at each threshold. `low` and `high` bound the TPR.
+
+    `auc` is the mean AUC of the averaged curves; `curve.auc`, the area under their threshold average, differs.
+    """
+
+    tpr: Floats
+    thresholds: Floats
+    fpr_low: Floats
+    fpr_high: Floats
+    curve: MeanCurve
+    auc: float
+    averaging: Averaging = "threshold"
+
+    def describe(self) -> str:
+        return self._heading("Threshold average", f"rectangle at {len(self.thresholds)} thresholds")
+
+    def to_frame(self) -> "pd.DataFrame":
+        names = ("fpr", "tpr", "low", "high", "fpr_low", "fpr_high")
+        return frame({"threshold": self.thresholds} | {name: getattr(self, name) for name in names})
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class DifferenceBand(Banded):
+    """The TPR of a's vertical average minus b's, on the grid `fpr`."""
+
+    difference: Floats
+
+    def describe(self) -> str:
+        return self._heading("Difference in TPR")
+
+    def to_frame(self) -> "pd.DataFrame":
+        return frame({"fpr": self.fpr, "difference": self.difference, "low": self.low, "high": self.high})

@@ -1,0 +1,288 @@
+"""Confidence bands for a strategy's mean curve, and for the difference between two models' curves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Unpack, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcroc.binary.averaging import Averaging, MeanCurve
+from mcroc.binary.curve import Curve, check_thresholds
+from mcroc.binary.partial import WHOLE
+from mcroc.errors import InputError, check_choice, warn
+from mcroc.inference.band_results import Band, BandKind, DifferenceBand, ThresholdBand
+from mcroc.inference.comparisons import check_models
+from mcroc.inference.envelope import Edges, pointwise_edges, simultaneous_edges
+from mcroc.inference.intervals import design_words
+from mcroc.inference.levels import check_level, check_resamples
+from mcroc.inference.phantom import Draws, check_size, height_draws, rate_draws
+from mcroc.results import Floats
+from mcroc.scores import Scores, Shared, check_scores
+from mcroc.strategies import Strategy, get_strategy
+from mcroc.strategies.evaluation import curve_tally
+from mcroc.strategies.measurement import Rng, seed_from, title_of
+from mcroc.strategies.tally import Tally
+
+MAX_RESAMPLES = 100_000
+MAX_THRESHOLDS = 500
+DEFAULT_RESAMPLES = {"pointwise": 2_000, "simultaneous": 4_000}
+_DEFAULT_THRESHOLDS = 9
+_FEW_NEGATIVES = 20
+
+# Steps of 0.005, and finer ones at both ends, where a curve is steepest.
+GRID = np.unique(np.concatenate([np.arange(10, 2000, 10), [1, 2, 4, 6, 1994, 1996, 1998, 1999]])) / 2000
+_CLOSED_GRID = np.concatenate([[0], GRID, [1]])
+
+
+@dataclass(frozen=True, kw_only=True)
+class BandOptions:
+    """`most_rows` is for figures of very large data: a band from a random subset is valid, only wider."""
+
+    kind: BandKind = "pointwise"
+    confidence_level: float = 0.95
+    n_resamples: int | None = None
+    seed: int = 0
+    most_rows: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("kind of band", self.kind, get_args(BandKind))
+        check_level(self.confidence_level)
+        check_resamples(self.resamples, MAX_RESAMPLES)
+
+    @property
+    def resamples(self) -> int:
+        return DEFAULT_RESAMPLES[self.kind] if self.n_resamples is None else self.n_resamples
+
+
+def band(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    strategy: str | Strategy = "hand_till",
+    *,
+    averaging: Averaging = "vertical",
+    kind: BandKind = "pointwise",
+    thresholds: ArrayLike | None = None,
+    confidence_level: float = 0.95,
+    n_resamples: int | None = None,
+    rng: Rng = None,
+    **shared: Unpack[Shared],
+) -> Band | ThresholdBand:
+    """A strategy's mean curve, over its problems, folds and repeats, with a confidence band.
+
+    Under cross-validation the band is for the mean true curve of the fold models that were fitted.
+
+    Parameters
+    ----------
+    averaging
+        "vertical" bounds the TPR at each FPR; "threshold" gives a rectangle for both rates at each threshold.
+    kind
+        "pointwise" holds each point at the level, "simultaneous" the whole curve.
+    thresholds
+        For threshold averaging; by default nine, evenly spaced along the curve.
+    n_resamples
+        By default 2,000 for a pointwise band, and 4,000 or as many more as it needs for a simultaneous one.
+
+    Examples
+    --------
+    >>> result = band([0, 0, 0, 1, 0, 1, 1, 1] * 10, range(80))
+    >>> bool(((result.low <= result.tpr) & (result.tpr <= result.high)).all())
+    True
+    """
+    options = BandOptions(
+        kind=kind, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng)
+    )
+    strategy = get_strategy(strategy)
+    return band_of(
+        strategy,
+        curve_tally(strategy, check_scores(y_true, y_score, **shared)),
+        averaging,
+        options,
+        thresholds,
+    )
+
+
+def band_of(
+    strategy: Strategy,
+    tally: Tally,
+    averaging: Averaging,
+    options: BandOptions,
+    thresholds: ArrayLike | None = None,
+) -> Band | ThresholdBand:
+    """`band`, for a strategy's tally or that of one of its parts."""
+    check_choice("averaging", averaging, get_args(Averaging))
+    if thresholds is not None and averaging != "threshold":
+        raise InputError('thresholds needs averaging="threshold".')
+    drawn, notes = _subsampled(tally, options)
+    check_size(drawn, len(GRID), options.resamples)
+    curve = tally.mean_curve(averaging, most_points=options.most_rows)
+    auc = (
+        Tally(replace(tally.plan, window=WHOLE), tally.data).value
+        if tally.plan.window != WHOLE
+        else tally.value
+    )
+    if averaging == "vertical":
+        (low, high), made = _edges(lambda n: height_draws(drawn, GRID, n, options.seed), options, tally.data)
+        tpr = curve.tpr_at(_CLOSED_GRID)
+        # The mean of small folds is biased upward at low FPR and can leave the band, which then follows it.
+        low, high = np.minimum([0, *low, 1], tpr), np.maximum([high[0], *high, 1], tpr)
+        about = _about(strategy, tally, options, made, notes + _small_fold_notes(tally))
+        return Band(fpr=_CLOSED_GRID.copy(), tpr=tpr, low=low, high=high, curve=curve, auc=auc, **about)
+    levels = (
+        _spaced_thresholds(curve) if thresholds is None else np.unique(check_thresholds(thresholds))[::-1]
+    )
+    if len(levels) > MAX_THRESHOLDS:
+        raise InputError(f"A band takes at most {MAX_THRESHOLDS} thresholds, but {len(levels):,} were given.")
+    (low, high), made = _rectangles(drawn, levels, options)
+    assert curve.thresholds is not None
+    points = np.searchsorted(-curve.thresholds[1:], -levels, "right")
+    rates = np.array([curve.fpr[points], curve.tpr[points]])
+    low, high = np.minimum(low.reshape(2, -1), rates), np.maximum(high.reshape(2, -1), rates)
+    return ThresholdBand(
+        thresholds=levels,
+        fpr=rates[0],
+        fpr_low=low[0],
+        fpr_high=high[0],
+        tpr=rates[1],
+        low=low[1],
+        high=high[1],
+        curve=curve,
+        auc=auc,
+        **_about(strategy, tally, options, made, notes),
+    )
+
+
+def difference_band(
+    y_true: ArrayLike,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
+    strategy: str | Strategy = "hand_till",
+    *,
+    kind: BandKind = "pointwise",
+    confidence_level: float = 0.95,
+    n_resamples: int | None = None,
+    rng: Rng = None,
+    **shared: Unpack[Shared],
+) -> DifferenceBand:
+    """Where two models' mean curves differ: the TPR of a minus that of b, with a band from shared draws."""
+    options = BandOptions(
+        kind=kind, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng)
+    )
+    a, b = check_models(y_true, {"score_a": score_a, "score_b": score_b}, shared).values()
+    return difference_band_of(get_strategy(strategy), a, b, options)
+
+
+def difference_band_of(strategy: Strategy, a: Scores, b: Scores, options: BandOptions) -> DifferenceBand:
+    """`difference_band`, on checked scores with their classes in one order."""
+    tallies = curve_tally(strategy, a), curve_tally(strategy, b)
+    (first, notes), (second, _) = (_subsampled(tally, options) for tally in tallies)
+
+    def draw(n: int) -> Draws:
+        return height_draws(first, GRID, n, options.seed).minus(height_draws(second, GRID, n, options.seed))
+
+    (low, high), made = _edges(draw, options, a)
+    gap = np.subtract(
+        *(tally.mean_curve("vertical", most_points=options.most_rows).tpr_at(GRID) for tally in tallies)
+    )
+    about = _about(strategy, tallies[0], options, made, notes)
+    return DifferenceBand(
+        fpr=GRID.copy(), difference=gap, low=np.minimum(low, gap), high=np.maximum(high, gap), **about
+    )
+
+
+def _edges(
+    draw: Callable[[int], Draws], options: BandOptions, data: Scores, axes: int = 1
+) -> tuple[Edges, str]:
+    alpha, n_resamples = 1 - options.confidence_level, options.resamples
+    if options.kind == "pointwise":
+        edges = pointwise_edges(draw(n_resamples), alpha / axes)
+    else:
+        edges, enough = simultaneous_edges(draw(n_resamples), alpha)
+        while not enough and options.n_resamples is None and 4 * n_resamples <= MAX_RESAMPLES:
+            n_resamples *= 4
+            edges, enough = simultaneous_edges(draw(n_resamples), alpha)
+        if not enough:
+            warn(
+                f"{n_resamples:,} resamples are too few for a simultaneous band at this level; raise n_resamples."
+            )
+    return edges, phantom_words(data, n_resamples)
+
+
+def phantom_words(data: Scores, n_resamples: int) -> str:
+    return (
+        f"phantom-case bootstrap, {n_resamples:,} draws{design_words(data, 'widened for cross-validation')}"
+    )
+
+
+def _rectangles(tally: Tally, levels: Floats, options: BandOptions) -> tuple[Edges, str]:
+    data = tally.data
+    is_binomial = len(tally.plan) == 1 and tally.plan.pools is None and data.weights is None
+    if (
+        options.kind == "pointwise"
+        and is_binomial
+        and data.design.units is None
+        and not data.design.cross_validated
+    ):
+        ((_, sweep),) = tally.sweeps(0)
+        return _clopper_pearson(sweep.curve(), levels, (1 - options.confidence_level) / 2), "Clopper-Pearson"
+    return _edges(lambda n: rate_draws(tally, levels, n, options.seed), options, data, axes=2)
+
+
+def _clopper_pearson(curve: Curve, levels: Floats, alpha: float) -> Edges:
+    """For one plain curve, this is what infinitely many phantom draws would give."""
+    from statsmodels.stats.proportion import proportion_confint
+
+    points = curve.points_at(levels)
+    counts, totals = (
+        np.append(curve.fp[points], curve.tp[points]),
+        np.repeat([curve.fp[-1], curve.tp[-1]], len(levels)),
+    )
+    return proportion_confint(counts, totals, alpha, method="beta")
+
+
+def _spaced_thresholds(curve: MeanCurve) -> Floats:
+    assert curve.thresholds is not None
+    along = np.linspace(0, 2, _DEFAULT_THRESHOLDS + 2)[1:-1]
+    points = np.unique(np.searchsorted(curve.fpr + curve.tpr, along - 1e-12))
+    inner = np.unique(np.minimum(points, max(len(curve.fpr) - 2, 1)))  # (1, 1) says nothing
+    return curve.thresholds[inner]
+
+
+def _subsampled(tally: Tally, options: BandOptions) -> tuple[Tally, tuple[str, ...]]:
+    """About `most_rows` rows, in whole cases; all of them where that would starve a class or split groups."""
+    data = tally.data
+    if options.most_rows is None or len(data.codes) <= options.most_rows:
+        return tally, ()
+    uniform = np.random.default_rng(options.seed).random(len(data.codes))
+    share = options.most_rows / len(data.codes)
+    keep = (uniform if data.design.units is None else uniform[data.design.units]) < share
+    if data.design.grouped or np.bincount(data.codes[keep], minlength=len(data.labels)).min() < 50 * len(
+        data.design.folds
+    ):
+        return tally, ()
+    note = f"The band is drawn from a random {keep.sum():,} of the {len(keep):,} rows, so it is wider than it need be."
+    return Tally(tally.plan, data.subset(keep)), (note,)
+
+
+def _small_fold_notes(tally: Tally) -> tuple[str, ...]:
+    data, plan = tally.data, tally.plan
+    negatives = (plan.members @ np.bincount(data.codes))[plan.negative].min() / len(data.design.folds)
+    if data.aggregate != "fold_mean" or negatives >= _FEW_NEGATIVES:
+        return ()
+    return (
+        f"Some curves have under {_FEW_NEGATIVES} negatives a fold, so their mean is biased upward at low FPR.",
+    )
+
+
+def _about(
+    strategy: Strategy, tally: Tally, options: BandOptions, method: str, notes: tuple[str, ...]
+) -> dict[str, Any]:
+    return {
+        "kind": options.kind,
+        "confidence_level": options.confidence_level,
+        "strategy": strategy.name,
+        "title": title_of(strategy, tally.data),
+        "aggregate": tally.data.aggregate,
+        "method": method,
+        "notes": tally.data.notes + tally.notes + notes,
+    }

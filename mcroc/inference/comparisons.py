@@ -1,0 +1,299 @@
+"""Tests of the difference between two models."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcroc.errors import InputError, check_choice, listing
+from mcroc.inference.bootstrap import DEFAULT_RESAMPLES, MAX_RESAMPLES, resampled_heights
+from mcroc.inference.intervals import design_words, interval_around
+from mcroc.inference.levels import check_level, check_resamples, critical_value, upper_tail
+from mcroc.inference.variance import Cells
+from mcroc.results import Result, one_row, percent
+from mcroc.scores import Aggregate, Scores, Shared, check_scores
+from mcroc.scores.arrays import check_same_rows
+from mcroc.strategies import Strategy, get_strategy
+from mcroc.strategies.evaluation import AGGREGATE_WORDS, Evaluation
+from mcroc.strategies.measurement import Measurement, Rng, measure, seed_from
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ComparisonMethod = Literal["analytic", "bootstrap", "delong", "nadeau_bengio"]
+Alternative = Literal["two-sided", "greater", "less"]
+
+# From here up the classic test keeps its level, and the default gives the same p-value as other software.
+SMALL_SAMPLE_DF = 30
+
+
+class NoTestError(InputError):
+    """The data allow no test of this difference, although both values are sound."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Result):
+    """`difference` is a minus b. `df` is infinite where the statistic is referred to the normal distribution."""
+
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    standard_error: float
+    statistic: float
+    df: float
+    estimate_a: float
+    estimate_b: float
+    alternative: Alternative
+    confidence_level: float
+    strategy: str
+    title: str
+    aggregate: Aggregate
+    method: str
+    notes: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        return (
+            f"{self.title}{AGGREGATE_WORDS[self.aggregate]}: {self.estimate_a:.4g} - {self.estimate_b:.4g} = "
+            f"{self.difference:.4g}, {percent(self.confidence_level)} interval {self.low:.4g} to {self.high:.4g}, "
+            f"p = {self.p_value:.3g} ({self.alternative}; {self.method})"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        numbers = ("estimate_a", "estimate_b", "difference", "low", "high", "standard_error", "p_value")
+        return one_row(self, "strategy", "aggregate", *numbers, "alternative", "confidence_level", "method")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonOptions:
+    method: ComparisonMethod = "analytic"
+    alternative: Alternative = "two-sided"
+    confidence_level: float = 0.95
+    n_resamples: int = DEFAULT_RESAMPLES
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_choice("method", self.method, get_args(ComparisonMethod))
+        check_choice("alternative", self.alternative, get_args(Alternative))
+        check_level(self.confidence_level)
+        check_resamples(self.n_resamples, MAX_RESAMPLES)
+
+
+class _Spread(NamedTuple):
+    """The variance of a difference on the unit scale, and where it came from."""
+
+    variance: float
+    df: float
+    words: str
+
+
+def compare(
+    y_true: ArrayLike,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
+    strategy: str | Strategy = "hand_till",
+    *,
+    method: ComparisonMethod = "analytic",
+    alternative: Alternative = "two-sided",
+    confidence_level: float = 0.95,
+    n_resamples: int = DEFAULT_RESAMPLES,
+    rng: Rng = None,
+    **shared: Unpack[Shared],
+) -> Comparison:
+    """Test whether two models differ on the same rows.
+
+    Parameters
+    ----------
+    method
+        "analytic" is DeLong's paired test from placement values, with Student's t on small samples.
+        "bootstrap" takes the variance from resamples. "delong" is the classic z test, and "nadeau_bengio" the
+        corrected t test on the folds' values.
+    alternative
+        "greater" asks whether a is better than b.
+
+    Examples
+    --------
+    >>> y = [0, 0, 0, 0, 1, 1, 1, 1]
+    >>> result = compare(y, [1, 2, 3, 6, 5, 7, 8, 9], [1, 7, 3, 6, 5, 2, 8, 4])
+    >>> result.difference, round(result.p_value, 2)
+    (0.375, 0.15)
+    """
+    options = ComparisonOptions(
+        method=method,
+        alternative=alternative,
+        confidence_level=confidence_level,
+        n_resamples=n_resamples,
+        seed=seed_from(rng),
+    )
+    models = check_models(y_true, {"score_a": score_a, "score_b": score_b}, shared)
+    a, b = measure_models(get_strategy(strategy), models, rng).values()
+    return paired_test(a, b, options)
+
+
+def compare_unpaired(
+    a: Evaluation,
+    b: Evaluation,
+    *,
+    method: ComparisonMethod = "analytic",
+    alternative: Alternative = "two-sided",
+    confidence_level: float = 0.95,
+    n_resamples: int = DEFAULT_RESAMPLES,
+    rng: Rng = None,
+) -> Comparison:
+    """Test whether two results of `mcroc.evaluate`, from independent samples, differ (Welch's t)."""
+    if not (isinstance(a, Evaluation) and isinstance(b, Evaluation)):
+        raise InputError("compare_unpaired takes two results of mcroc.evaluate, one for each sample.")
+    if (a.title, set(a.labels)) != (b.title, set(b.labels)):
+        raise InputError(
+            f"The two results are different quantities: {a.title} on {listing(a.labels)}, "
+            f"and {b.title} on {listing(b.labels)}."
+        )
+    check_choice("method", method, ("analytic", "bootstrap", "delong"))
+    options = ComparisonOptions(
+        method=method,
+        alternative=alternative,
+        confidence_level=confidence_level,
+        n_resamples=n_resamples,
+        seed=seed_from(rng),
+    )
+    return _conclude(a.measured, b.measured, _unpaired_spread(a.measured, b.measured, options), options)
+
+
+def check_models(y_true: ArrayLike, scores: Mapping[str, ArrayLike], shared: Shared) -> dict[str, Scores]:
+    """Several models' scores for the same rows."""
+    check_same_rows({"y_true": y_true, **scores})
+    models = {}
+    for name, y_score in scores.items():
+        try:
+            models[name] = check_scores(y_true, y_score, **shared)
+        except InputError as error:
+            raise InputError(f"For {name}: {error}") from None
+    return in_one_order(models)
+
+
+def in_one_order(models: Mapping[str, Scores]) -> dict[str, Scores]:
+    """The models with their classes in one order, so that their parts correspond."""
+    lead = next((data for data in models.values() if data.one_column), None)
+    if lead is not None:
+        return {
+            name: data if data.one_column else data.against_rest(lead.labels[1])
+            for name, data in models.items()
+        }
+    labels = next(iter(models.values())).labels
+    return {name: data.in_order(labels) for name, data in models.items()}
+
+
+def measure_models(strategy: Strategy, models: Mapping[str, Scores], rng: Rng) -> dict[str, Measurement]:
+    """With one seed for all, so that sampled tuples are the same for every model."""
+    seed = seed_from(rng) if isinstance(rng, np.random.Generator) else rng
+    return {name: measure(strategy, data, seed, for_influence=True) for name, data in models.items()}
+
+
+def paired_test(a: Measurement, b: Measurement, options: ComparisonOptions) -> Comparison:
+    """`compare`, for two measurements of the same rows."""
+    if options.method == "nadeau_bengio":
+        return _conclude(a, b, _fold_spread(a, b), options)
+    cells, influence = Cells(a.data, a.strata), paired_influence(a, b)
+    df = cells.degrees_of_freedom(influence)
+    df = df if df < SMALL_SAMPLE_DF and options.method != "delong" else math.inf
+    words = "paired DeLong"
+    variance = cells.variance(influence, fixed_counts=options.method == "delong")
+    if options.method == "bootstrap" and variance > 0:
+        first, second = resampled_heights([a, b], options.n_resamples, options.seed)
+        variance = cells.inflation * float(np.var(first - second, ddof=1))
+        words = f"paired bootstrap ({options.n_resamples:,} resamples)"
+    return _conclude(a, b, _Spread(variance, df, words + design_words(a.data)), options)
+
+
+def paired_influence(a: Measurement, b: Measurement) -> np.ndarray:
+    """The influence of each row on a - b, with what is only rounding error set to zero."""
+    difference = a.influence - b.influence
+    return np.where(np.abs(difference) > 1e-10 * np.abs(a.influence), difference, 0)
+
+
+def _fold_spread(a: Measurement, b: Measurement) -> _Spread:
+    """Nadeau and Bengio (2003): the variance of the folds' mean, plus a term for the overlap of training sets."""
+    folds = a.data.design.folds
+    folds_per_repeat = len(folds) / (folds[-1].repeat + 1)
+    differences = a.fold_heights - b.fold_heights
+    if folds_per_repeat < 2 or np.isnan(differences).any():
+        raise NoTestError(
+            "The Nadeau-Bengio test needs folds=, at least two in each repeat, with every class in each."
+        )
+    variance = (1 / len(folds) + 1 / (folds_per_repeat - 1)) * float(differences.var(ddof=1))
+    return _Spread(variance if np.ptp(differences) > 1e-14 else 0.0, len(folds) - 1, "Nadeau-Bengio")
+
+
+def _unpaired_spread(a: Measurement, b: Measurement, options: ComparisonOptions) -> _Spread:
+    variances, small_dfs, classic_dfs = np.zeros((3, 2))
+    for index, measured in enumerate((a, b)):
+        cells = Cells(measured.data, measured.strata)
+        variances[index] = cells.variance(measured.influence, fixed_counts=options.method == "delong")
+        if options.method == "bootstrap" and variances[index] > 0:
+            heights = resampled_heights([measured], options.n_resamples, options.seed + index)
+            variances[index] = cells.inflation * heights.var(ddof=1)
+        small_dfs[index] = cells.degrees_of_freedom(measured.influence)
+        classic_dfs[index] = len(cells.by_unit(measured.influence)) - 1
+    shares = variances / variances.sum() if variances.any() else np.full(2, 0.5)
+    small, classic = 1 / (shares**2 / small_dfs).sum(), 1 / (shares**2 / classic_dfs).sum()
+    words = f"bootstrap ({options.n_resamples:,} resamples)" if options.method == "bootstrap" else "DeLong"
+    df = small if small < SMALL_SAMPLE_DF and options.method != "delong" else classic
+    return _Spread(float(variances.sum()), float(df), f"unpaired {words}{design_words(a.data)}")
+
+
+def _conclude(a: Measurement, b: Measurement, spread: _Spread, options: ComparisonOptions) -> Comparison:
+    gap, error, scale = a.height - b.height, math.sqrt(spread.variance), a.window.scale
+    tail = (1 - options.confidence_level) / (2 if options.alternative == "two-sided" else 1)
+    notes = tuple(dict.fromkeys(a.notes + b.notes))
+    if a.details.get("n_hits") == 0 or b.details.get("n_hits") == 0:
+        raise NoTestError(
+            f"No sampled tuple was a hit, so {a.title} is only bounded. Compare Hand-Till M instead."
+        )
+    if error > 0:
+        statistic, reach = gap / error, critical_value(tail, spread.df) * error
+        low, high = gap - reach, gap + reach
+        greater, less = upper_tail(statistic, spread.df), upper_tail(-statistic, spread.df)
+    elif abs(gap) > 1e-14:
+        raise NoTestError(
+            f"The difference is {gap * scale:.6g}, but the variance of the difference is zero: it is the same for "
+            "every row, as when a perfect model meets a constant one. No p-value is justified; "
+            "report each model's mcroc.interval."
+        )
+    else:
+        statistic, gap, greater, less = 0.0, 0.0, 1.0, 1.0
+        low, high = _from_separate_intervals(a, b, tail)
+        notes += (
+            "The models agree on every row, so the variance of the difference is zero. The p-value is 1, "
+            "and the interval is built from the two separate intervals.",
+        )
+    p_values = {"two-sided": min(1.0, 2 * min(greater, less)), "greater": greater, "less": less}
+    return Comparison(
+        difference=gap * scale,
+        low=scale * (-1.0 if options.alternative == "less" else max(low, -1.0)),
+        high=scale * (1.0 if options.alternative == "greater" else min(high, 1.0)),
+        p_value=p_values[options.alternative],
+        standard_error=error * scale,
+        statistic=statistic,
+        df=spread.df,
+        estimate_a=a.value,
+        estimate_b=b.value,
+        alternative=options.alternative,
+        confidence_level=options.confidence_level,
+        strategy=a.strategy.name,
+        title=a.title,
+        aggregate=a.data.aggregate,
+        method=spread.words
+        + ("" if math.isinf(spread.df) else f", t with {spread.df:.3g} degrees of freedom"),
+        notes=notes,
+    )
+
+
+def _from_separate_intervals(a: Measurement, b: Measurement, tail: float) -> tuple[float, float]:
+    """Newcombe's (1998) square-and-add interval for a difference."""
+    first, second = (interval_around(one, confidence_level=1 - 2 * min(tail, 0.499)) for one in (a, b))
+    below = math.hypot(first.estimate - first.low, second.high - second.estimate) / a.window.scale
+    above = math.hypot(first.high - first.estimate, second.estimate - second.low) / a.window.scale
+    return a.height - b.height - below, a.height - b.height + above

@@ -1,0 +1,98 @@
+"""Random weights for the units, a column for each resample.
+
+The generator is SplitMix64 (Steele, Lea and Flood 2014) used as a hash of (seed, resample, position), so a
+resample is the same whichever thread or batch makes it.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.compiled import kernel, thread_map
+from mcroc.errors import InputError
+from mcroc.results import Floats, Integers
+
+Answer = TypeVar("Answer")
+
+MAX_WORK = 1e12  # entries times resamples: some minutes
+_LANES = 32  # resamples side by side in the innermost loop, which then vectorises
+_BATCH_CELLS = 8_000_000
+_TABLE_BITS = 14
+
+
+def in_batches(
+    run: Callable[[int, int], Answer], n_resamples: int, *, rows: int, work: float
+) -> list[Answer]:
+    """Call `run(first resample, lanes)` until at least `n_resamples` are made; `work` is the cost of one."""
+    check_work(work, n_resamples)
+    lanes = int(np.clip(_BATCH_CELLS // rows // 4 * 4, 4, _LANES))
+    return thread_map(lambda first: run(first, lanes), range(0, n_resamples, lanes), work=work * n_resamples)
+
+
+def check_work(work: float, n_resamples: int) -> None:
+    if work * n_resamples > MAX_WORK:
+        raise InputError(
+            f"{n_resamples:,} resamples of these data are too many to finish. Ask for fewer, "
+            'use the analytic method, or a strategy with fewer curves such as "ova".'
+        )
+
+
+def bootstrap_counts(bounds: Integers, seed: int, first: int, lanes: int) -> NDArray[np.uint8]:
+    """How often each unit is drawn, with replacement, within each block of `bounds`."""
+    counts = np.zeros((bounds[-1], lanes), np.uint8)  # a count has mean 1, and never nears 255
+    _fill_counts(bounds, np.uint64(seed), first, counts)
+    return counts
+
+
+def gamma_weights(n_units: int, shape: float, seed: int, first: int, lanes: int) -> Floats:
+    """Independent Gamma(shape) weights: the Bayesian bootstrap for shape 1, with more variance below it."""
+    weights = np.empty((n_units, lanes), np.float32)
+    _fill_from_table(_gamma_quantiles(shape), np.uint64(seed), first, weights)
+    return weights
+
+
+@lru_cache
+def _gamma_quantiles(shape: float) -> Floats:
+    from scipy.special import gammaincinv
+
+    levels = (np.arange(1 << _TABLE_BITS) + 0.5) / (1 << _TABLE_BITS)
+    return gammaincinv(shape, levels).astype(np.float32)
+
+
+@kernel
+def _random_bits(stream: Any, position: int) -> Any:
+    bits = stream + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def _fill_counts(bounds: Integers, seed: Any, first: int, counts: NDArray[np.uint8]) -> None:
+    half, low_half = np.uint64(32), np.uint64(0xFFFFFFFF)
+    for lane in range(counts.shape[1]):
+        stream, column = _random_bits(seed, first + lane), counts[:, lane]
+        for block in range(len(bounds) - 1):
+            start, size = np.uint64(bounds[block]), np.uint64(bounds[block + 1] - bounds[block])
+            for position in range(bounds[block], bounds[block + 1] - 1, 2):
+                bits = _random_bits(stream, position)
+                column[start + ((bits >> half) * size >> half)] += 1
+                column[start + ((bits & low_half) * size >> half)] += 1
+            if size & np.uint64(1):
+                column[start + ((_random_bits(stream, bounds[block + 1] - 1) >> half) * size >> half)] += 1
+
+
+@kernel
+def _fill_from_table(table: Floats, seed: Any, first: int, weights: Floats) -> None:
+    mask = np.uint64(len(table) - 1)
+    streams = np.empty(weights.shape[1] // 4, np.uint64)  # 64 bits serve four resamples
+    for quartet in range(len(streams)):
+        streams[quartet] = _random_bits(seed, first // 4 + quartet)
+    for unit in range(len(weights)):
+        for quartet in range(len(streams)):
+            bits = _random_bits(streams[quartet], unit)
+            for lane in range(4):
+                weights[unit, np.uint64(4 * quartet + lane)] = table[(bits >> np.uint64(16 * lane)) & mask]

@@ -1,0 +1,42 @@
+"""From pessimistic and optimistic draws to the two edges of a band."""
+
+import numpy as np
+
+from mcroc.compiled import kernel
+from mcroc.inference.phantom import Draws
+from mcroc.results import Floats, Integers
+
+Edges = tuple[Floats, Floats]
+
+
+def pointwise_edges(draws: Draws, alpha: float) -> Edges:
+    """Each point is missed with probability at most `alpha`."""
+    place = int(alpha / 2 * draws.low.shape[1])
+    return np.sort(draws.low)[:, place].astype(np.float64), np.sort(draws.high)[:, -1 - place].astype(
+        np.float64
+    )
+
+
+def simultaneous_edges(draws: Draws, alpha: float) -> tuple[Edges, bool]:
+    """The rank envelope that holds all but `alpha` of the draws whole, and whether the draws were enough for it.
+
+    A draw's depth is the fewest draws that are as extreme as it at any point (Myllymäki et al. 2017).
+    """
+    n_draws = draws.low.shape[1]
+    allowed = int(alpha * n_draws)
+    lows, flipped_highs = np.sort(draws.low), np.sort(-draws.high)
+    depths = np.full(n_draws, allowed + 1)
+    _lower_depths(draws.low, lows, depths)
+    _lower_depths(-draws.high, flipped_highs, depths)
+    depth = int(np.partition(depths, allowed)[allowed]) - 1
+    place = max(depth, 1) - 1
+    return (lows[:, place].astype(np.float64), -flipped_highs[:, place].astype(np.float64)), depth >= 1
+
+
+@kernel
+def _lower_depths(values: Floats, ranked: Floats, depths: Integers) -> None:
+    """Lower each draw's depth to the number of `ranked` values at or below its own, at any point."""
+    for point in range(len(values)):
+        for draw in range(len(depths)):
+            while depths[draw] > 0 and values[point, draw] < ranked[point, depths[draw] - 1]:
+                depths[draw] -= 1

@@ -1,0 +1,43 @@
+"""Confidence levels, resample counts, and the quantiles that go with them."""
+
+import math
+from numbers import Integral, Real
+from statistics import NormalDist
+
+from mcroc.errors import InputError
+
+_NORMAL = NormalDist()
+FEWEST_RESAMPLES = 10
+
+
+def check_level(level: object, name: str = "confidence_level") -> float:
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise InputError(
+            f"{name} must lie between 0 and 1, as a share and not a percentage, but is {level!r}."
+        )
+    return float(level)
+
+
+def check_resamples(n_resamples: object, most: int) -> int:
+    if not isinstance(n_resamples, Integral) or not FEWEST_RESAMPLES <= int(n_resamples) <= most:
+        raise InputError(
+            f"n_resamples must be a whole number from {FEWEST_RESAMPLES} to {most:,}, but is {n_resamples!r}."
+        )
+    return int(n_resamples)
+
+
+def critical_value(tail: float, df: float = math.inf) -> float:
+    """The value that Student's t (the normal, for infinite `df`) exceeds with probability `tail`."""
+    if math.isinf(df):
+        return -_NORMAL.inv_cdf(tail)
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(df, tail))
+
+
+def upper_tail(statistic: float, df: float = math.inf) -> float:
+    if math.isinf(df):
+        return math.erfc(statistic / math.sqrt(2)) / 2
+    from scipy.special import stdtr
+
+    return float(stdtr(df, -statistic))

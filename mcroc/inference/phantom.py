@@ -1,0 +1,145 @@
+"""The phantom-case bootstrap: a pessimistic and an optimistic version of the mean curve in every draw.
+
+A plain bootstrap cannot imagine a case more extreme than those seen, so it collapses at both ends of a curve.
+Here each curve gets one unseen negative and one unseen positive, each with the weight of a typical unit.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcroc.binary.sweep import Sweep
+from mcroc.inference.bootstrap import entry_count
+from mcroc.inference.draws import check_work, gamma_weights, in_batches
+from mcroc.inference.tracks import Phantoms, Tracks, pack, phantom_heights, phantom_rates
+from mcroc.results import Floats
+from mcroc.strategies.tally import Tally
+
+# Gamma weights of this shape have more variance than the bootstrap's, because folds share training data.
+CROSS_VALIDATION_SHAPE = 0.5
+_COST_OF_A_GRID_POINT = 60  # in entries
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """A row for each point and a column for each draw."""
+
+    low: Floats
+    high: Floats
+
+    def minus(self, other: "Draws") -> "Draws":
+        return Draws(self.low - other.high, self.high - other.low)
+
+
+def check_size(tally: Tally, n_points: int, n_resamples: int) -> float:
+    """The cost of one draw; refuses what could not finish."""
+    n_curves = len(tally.plan) * (tally.data.design.folds[-1].repeat + 1)
+    work = entry_count(tally) + n_curves * n_points * _COST_OF_A_GRID_POINT
+    check_work(work, n_resamples)
+    return work
+
+
+def height_draws(tally: Tally, grid: Floats, n_resamples: int, seed: int, *, mirrored: bool = False) -> Draws:
+    """The mean curve's heights at the FPRs of `grid`; if `mirrored`, specificities at false-negative rates."""
+    work = check_size(tally, len(grid), n_resamples)
+    tracks, phantoms = _prepare(tally, None, mirrored)
+    longest = tracks.longest
+
+    def fill(draws: Floats, low: Floats, high: Floats) -> None:
+        phantom_heights(tracks, longest, phantoms, draws, grid, low, high)
+
+    return _draw(tally, phantoms, fill, len(grid), n_resamples, seed, work)
+
+
+def rate_draws(tally: Tally, thresholds: Floats, n_resamples: int, seed: int) -> Draws:
+    """The mean FPR at each of the falling thresholds, and then the mean TPR."""
+    work = check_size(tally, len(thresholds) // 10, n_resamples)
+    tracks, phantoms = _prepare(tally, thresholds, False)
+
+    def fill(draws: Floats, low: Floats, high: Floats) -> None:
+        phantom_rates(tracks, len(thresholds) + 2, phantoms, draws, low, high)
+
+    return _draw(tally, phantoms, fill, 2 * len(thresholds), n_resamples, seed, work)
+
+
+def _draw(
+    tally: Tally,
+    phantoms: Phantoms,
+    fill: Callable[[Floats, Floats, Floats], None],
+    n_points: int,
+    n_resamples: int,
+    seed: int,
+    work: float,
+) -> Draws:
+    shape = CROSS_VALIDATION_SHAPE if tally.data.design.cross_validated else 1.0
+    n_units = int(phantoms.units.max()) + 1
+
+    def run(first: int, lanes: int) -> Floats:
+        sums = np.zeros((2, n_points, lanes))
+        fill(gamma_weights(n_units, shape, seed, first, lanes), sums[0], sums[1])
+        return sums.astype(np.float32)
+
+    batches = in_batches(
+        run, n_resamples, rows=max(n_units, int(entry_count(tally)) // len(phantoms.shares)), work=work
+    )
+    return Draws(*np.clip(np.concatenate(batches, axis=2)[:, :, :n_resamples], 0, 1))
+
+
+def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[Tracks, Phantoms]:
+    """One curve for each problem and repeat. A problem's phantoms are the same cases in every repeat."""
+    design = tally.data.design
+    n_units = len(tally.data.codes) if design.units is None else int(design.units.max()) + 1
+    shares, units, masses = [], [], []
+
+    def curves() -> Iterator[Sweep]:
+        for problem in range(len(tally.plan)):
+            by_repeat: dict[int, list[tuple[Sweep, float]]] = {}
+            for fold, sweep in tally.sweeps(problem):
+                if (factor := tally.factors[fold, problem]) > 0:
+                    entry = (sweep.mirrored() if mirrored else sweep, factor)
+                    by_repeat.setdefault(design.folds[fold].repeat, []).append(entry)
+            for folds in by_repeat.values():
+                sweep = _pool(folds, on_ranks=thresholds is None)
+                shares.append(sum(factor for _, factor in folds))
+                units.append((n_units + 2 * problem, n_units + 2 * problem + 1))
+                masses.append(
+                    [_phantom_mass(tally, sweep, side) for side in (~sweep.positive, sweep.positive)]
+                )
+                yield sweep
+
+    tracks = pack(curves(), design.units, thresholds)
+    return tracks, Phantoms(np.array(shares) / sum(shares), np.array(units), np.array(masses))
+
+
+def _pool(folds: list[tuple[Sweep, float]], *, on_ranks: bool) -> Sweep:
+    """The folds of one repeat as one curve, so that they need only one pair of phantoms.
+
+    Each fold is weighted to its share on both sides. For a vertical average its scores become ranks in one
+    common class mix, which removes differences of scale and of prevalence between folds.
+    """
+    if len(folds) == 1:
+        return folds[0][0]
+    sweeps = [sweep for sweep, _ in folds]
+    positives, negatives = sum(sweep.tp[-1] for sweep in sweeps), sum(sweep.fp[-1] for sweep in sweeps)
+
+    def ranks(sweep: Sweep) -> Floats:
+        fpr, tpr = sweep.rates
+        above = (positives * tpr + negatives * fpr) / (positives + negatives)
+        return -sweep.spread(np.round(above[1:] + above[:-1], 12))  # equal ranks must tie across folds
+
+    return Sweep.sort(
+        np.concatenate([sweep.rows for sweep in sweeps]),
+        np.concatenate([ranks(sweep) if on_ranks else sweep.scores for sweep in sweeps]),
+        np.concatenate([sweep.positive for sweep in sweeps]),
+        np.concatenate([factor * sweep.weights / sweep.side_totals for sweep, factor in folds]),
+    )
+
+
+def _phantom_mass(tally: Tally, sweep: Sweep, side: np.ndarray) -> float:
+    """One over the side's effective number of units (Kish)."""
+    weights, units = sweep.weights[side], tally.data.design.units
+    if units is not None or tally.plan.pools is not None:
+        rows = sweep.rows[side]
+        weights = np.bincount(rows if units is None else units[rows], weights)
+    return float(((weights / weights.sum()) ** 2).sum())

@@ -1,0 +1,59 @@
+"""An interval from class sizes alone. It guards the others where a sample shows few errors, or none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcroc.inference.variance import Cells
+from mcroc.strategies.measurement import Measurement
+
+
+@dataclass(frozen=True)
+class ScoreInterval:
+    """All t within z standard errors of the estimate, where the variance is the one that t would have:
+
+    t(1 - t) (single + shared ((1 - t)/(2 - t) + t/(1 + t))).
+
+    That is Newcombe's (2006) interval for areas, and Wilson's when `shared` is 0.
+    """
+
+    single: float
+    shared: float
+
+    @property
+    def name(self) -> str:
+        return "Newcombe" if self.shared else "Wilson"
+
+    @classmethod
+    def of(cls, measured: Measurement, cells: Cells) -> "ScoreInterval":
+        if measured.tally is None:
+            return cls(cells.inflation / cells.effective_counts.min(), 0.0)
+        plan = measured.tally.plan
+        sizes = cells.effective_sizes(plan.members)
+        m, n = sizes[plan.positive], sizes[plan.negative]
+        reach = plan.window.span[1]  # a partial area sees only the top of one side
+        m, n = (m, np.maximum(n * reach, 1)) if plan.window.axis == "fpr" else (np.maximum(m * reach, 1), n)
+        # Problems on the same two sides count as one.
+        sides = np.minimum(plan.positive, plan.negative) * len(sizes) + np.maximum(
+            plan.positive, plan.negative
+        )
+        same = np.unique(sides, return_inverse=True)[1]
+        shares = measured.tally.factors.sum(axis=0)
+        squared = cells.inflation * shares * np.bincount(same, shares)[same] / (m * n)
+        return cls(float(squared.sum()), float((squared * ((m + n) / 2 - 1)).sum()))
+
+    def variance(self, t: float) -> float:
+        return t * (1 - t) * (self.single + self.shared * ((1 - t) / (2 - t) + t / (1 + t)))
+
+    def around(self, estimate: float, z: float) -> tuple[float, float]:
+        return self._end(estimate, z, 0.0), self._end(estimate, z, 1.0)
+
+    def _end(self, estimate: float, z: float, outside: float) -> float:
+        inside = estimate
+        for _ in range(52):
+            middle = (inside + outside) / 2
+            if (middle - estimate) ** 2 <= z * z * self.variance(middle):
+                inside = middle
+            else:
+                outside = middle
+        return inside

@@ -1,0 +1,125 @@
+"""From rows' influence values to variances: DeLong's formula, widened to weights, groups and repeats.
+
+With one row a unit it is the sum over classes of var(placement) / n. With groups it is Obuchowski's (1997).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mcroc.errors import InputError
+from mcroc.results import Floats, Integers
+from mcroc.scores import Scores
+
+# Folds share training data, which placement values cannot see. With no signal that doubles the variance.
+CROSS_VALIDATION_INFLATION = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The rows of one unit in one stratum form a cell. `strata` gives each class its stratum, or -1."""
+
+    data: Scores
+    strata: Integers
+
+    def __post_init__(self) -> None:
+        if self.counts.min() < 2:
+            name = self.data.labels[np.flatnonzero(self.strata == self.counts.argmin())[0]]
+            unit = self.data.design.unit_name
+            raise InputError(
+                f"A variance needs at least 2 {unit}s of each class, but class {name} has one {unit}."
+            )
+
+    @cached_property
+    def _layout(self) -> tuple[Integers | slice, Integers | None, Integers, Integers | None]:
+        """The rows that take part, each one's cell (None: itself), and each cell's stratum and group."""
+        design, stratum = self.data.design, self.strata[self.data.codes]
+        rows = slice(None) if self.strata.min() >= 0 else np.flatnonzero(stratum >= 0)
+        if design.units is None:
+            return rows, None, stratum[rows], None
+        n_strata = self.strata.max() + 1
+        keys, cell = np.unique(design.units[rows] * n_strata + stratum[rows], return_inverse=True)
+        group = np.unique(keys // n_strata, return_inverse=True)[1] if design.grouped else None
+        return rows, cell, keys % n_strata, group
+
+    @property
+    def stratum(self) -> Integers:
+        return self._layout[2]
+
+    @property
+    def group(self) -> Integers | None:
+        return self._layout[3]
+
+    def sums(self, by_row: Floats) -> Floats:
+        rows, cell, _, _ = self._layout
+        return by_row[rows] if cell is None else np.bincount(cell, by_row[rows])
+
+    def by_unit(self, by_row: Floats) -> Floats:
+        return self.sums(by_row) if self.group is None else np.bincount(self.group, self.sums(by_row))
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.sums(np.ones(len(self.data.codes)) if self.data.weights is None else self.data.weights)
+
+    @cached_property
+    def counts(self) -> Integers:
+        return np.bincount(self.stratum, minlength=self.strata.max() + 1)
+
+    @cached_property
+    def totals(self) -> Floats:
+        return np.bincount(self.stratum, self.weights)
+
+    @property
+    def inflation(self) -> float:
+        return CROSS_VALIDATION_INFLATION if self.data.design.cross_validated else 1.0
+
+    @cached_property
+    def effective_counts(self) -> Floats:
+        """Kish's effective number of units in each stratum."""
+        return 1 / np.bincount(self.stratum, (self.weights / self.totals[self.stratum]) ** 2)
+
+    def effective_sizes(self, members: Floats) -> Floats:
+        """Kish's effective number of units on each side; `members` has a row a side and a column a class."""
+        classes = [np.flatnonzero(self.strata == stratum)[0] for stratum in range(len(self.counts))]
+        shares = members[:, classes] * self.totals
+        shares /= shares.sum(axis=1, keepdims=True)
+        if self.group is None:
+            return 1 / (shares**2 @ (1 / self.effective_counts))
+        from scipy.sparse import csr_array
+
+        by_group = csr_array((self.weights / self.totals[self.stratum], (self.group, self.stratum)))
+        return 1 / ((shares @ (by_group.T @ by_group).toarray()) * shares).sum(axis=1)
+
+    def _within(self, sums: Floats) -> Floats:
+        return sums - self.weights * (np.bincount(self.stratum, sums) / self.totals)[self.stratum]
+
+    def covariance(self, influences: list[Floats], *, fixed_counts: bool = False) -> Floats:
+        """The covariance of several values. Unless `fixed_counts`, the class mix is random too."""
+        sums = np.array([self.sums(influence) for influence in influences])
+        within = np.array([self._within(row) for row in sums])
+        totals = within if fixed_counts else sums
+        correction = 1.0
+        if self.group is not None:
+            totals = np.array([np.bincount(self.group, row) for row in totals])
+            correction = totals.shape[1] / (totals.shape[1] - 1)
+        extra = (self.counts / (self.counts - 1) - correction)[self.stratum]
+        return self.inflation * (correction * _products(totals, totals) + _products(within * extra, within))
+
+    def variance(self, influence: Floats, *, fixed_counts: bool = False) -> float:
+        return float(self.covariance([influence], fixed_counts=fixed_counts)[0, 0])
+
+    def degrees_of_freedom(self, influence: Floats) -> float:
+        """Satterthwaite's, from each stratum's share of the variance and its effective number of units."""
+        parts = np.bincount(self.stratum, self.sums(influence) ** 2)
+        spare = np.maximum(self.effective_counts - 1, 1)
+        df = 1 / ((parts / parts.sum()) ** 2 / spare).sum() if parts.any() else spare.sum()
+        if self.group is not None:
+            by_group = np.bincount(self.group, self.weights / self.totals[self.stratum])
+            df = min(df, max(by_group.sum() ** 2 / (by_group**2).sum() - 1, 1))
+        return float(df)
+
+
+def _products(first: Floats, second: Floats) -> Floats:
+    """BLAS sums a long vector in an order that depends on its threads; NumPy's own sum does not."""
+    return (first * second).sum(keepdims=True) if len(first) == 1 else first @ second.T

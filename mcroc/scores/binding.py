@@ -1,0 +1,113 @@
+"""Which score column belongs to which class."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from mcroc.errors import InputError, listing, suggestion
+from mcroc.labels import assumed_positive, class_name
+from mcroc.scores.arrays import as_vector
+from mcroc.scores.encoding import Encoded
+
+_AS_DIGIT = {"false": "0", "true": "1"}
+_SCORE_PREFIX = re.compile(r"\.?(?:pred|probability|proba|prob|p|score|logit|class)[._ ]", re.IGNORECASE)
+
+
+def spelled_as_in(label: object, seen: Sequence[str]) -> str:
+    """The name of a class as y_true spells it: True and 1 are one class unless y_true has both."""
+    name = class_name(label)
+    if name in seen:
+        return name
+    digit = _AS_DIGIT.get(name.casefold(), name)
+    return next((other for other in seen if _AS_DIGIT.get(other.casefold(), other) == digit), name)
+
+
+def listed_classes(labels: Any, seen: Sequence[str]) -> list[str]:
+    """The classes in `labels`, which must name each class of y_true once."""
+    names = [spelled_as_in(label, seen) for label in as_vector(labels, "labels")]
+    _refuse_repeats(names, "labels")
+    if unlisted := set(seen).difference(names):
+        raise InputError(f"y_true holds class {listing(sorted(unlisted))}, but labels is {listing(names)}.")
+    return names
+
+
+def column_classes(y_true: Any, y_score: Any, n_columns: int, truth: Encoded, labels: Any) -> list[str]:
+    """The class of each column: by name, else as `labels` lists them, else in sorted order."""
+    seen = list(dict.fromkeys(truth.names))
+    listed = None if labels is None else listed_classes(labels, seen)
+    headers = _headers(y_score)
+    if headers is not None:
+        for spelling in (headers, [_SCORE_PREFIX.sub("", header, count=1) for header in headers]):
+            names = [spelled_as_in(header, seen) for header in spelling]
+            if set(names) >= set(seen):
+                _refuse_repeats(names, "The columns of y_score")
+                return names
+        if listed is None or set(headers + names) & set(seen):
+            absent = next(name for name in seen if name not in names)
+            raise InputError(
+                f"y_score has no column named after class {absent!r}; its columns are {listing(headers)}. "
+                "Rename them, or pass y_score.to_numpy() and give each column's class with labels=."
+            )
+    classes = listed or _sorted_classes(y_true, truth)
+    if len(classes) != n_columns:
+        raise InputError(
+            f"y_score has {n_columns} columns but {'labels' if listed else 'y_true'} has {len(classes)} "
+            f"classes: {listing(classes)}. If a class is absent from this sample, name every column with labels=."
+        )
+    return classes
+
+
+def positive_class(classes: Sequence[str], pos_label: object) -> str:
+    if pos_label is None:
+        assumed = assumed_positive(classes)
+        if assumed is None:
+            raise InputError(
+                f"The classes are {listing(classes)}, and nothing says which one the scores are for. "
+                "Name the positive class with pos_label=."
+            )
+        return assumed
+    name = spelled_as_in(pos_label, classes)
+    if name not in classes:
+        raise InputError(f"pos_label {name!r} is not a class. {suggestion(name, classes)}")
+    return name
+
+
+def _headers(y_score: Any) -> list[str] | None:
+    """Column names, unless they are only the positions that pandas and Polars fill in."""
+    columns = getattr(y_score, "columns", None)
+    if columns is None or (
+        type(columns).__name__ == "RangeIndex" and columns.start == 0 and columns.step == 1
+    ):
+        return None
+    headers = [class_name(column) for column in columns]
+    return None if headers == [f"column_{index}" for index in range(len(headers))] else headers
+
+
+def _sorted_classes(y_true: Any, truth: Encoded) -> list[str]:
+    """The order of `predict_proba`, where no other order is as likely."""
+    as_text = sorted(set(truth.names))
+    try:
+        classes = sorted(as_text, key=float)
+    except ValueError:
+        classes = as_text
+    if classes != as_text and any(isinstance(value, str | bytes) for value in truth.values):
+        raise _two_orders("numbers held as text", as_text, classes)
+    categories = getattr(getattr(y_true, "dtype", None), "categories", None)
+    if hasattr(categories, "to_list"):
+        declared = [name for name in map(class_name, categories.to_list()) if name in classes]
+        if declared != classes:
+            raise _two_orders("a categorical that is not in sorted order", declared, classes)
+    return classes
+
+
+def _two_orders(cause: str, first: Sequence[str], second: Sequence[str]) -> InputError:
+    return InputError(
+        f"y_true holds {cause}, so the columns of y_score could be {listing(first)} or {listing(second)}. "
+        "Give each column's class with labels=."
+    )
+
+
+def _refuse_repeats(names: Sequence[str], where: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{where}: class {listing(repeated)} is named more than once.")

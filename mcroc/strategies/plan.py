@@ -1,0 +1,240 @@
+"""A strategy's declaration, checked and laid out as arrays for the engine."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from mcroc.binary.partial import WHOLE, Window
+from mcroc.errors import InputError
+from mcroc.results import Floats, Integers
+from mcroc.scores import Scores
+from mcroc.strategies.hand_till import HandTill
+from mcroc.strategies.protocol import Problem, Reduction, Score, Strategy
+
+MAX_PROBLEMS = 1_000_000
+
+
+class Ranking(NamedTuple):
+    """Problems that one sort serves: the same score and positive side, and negative sides that do not overlap."""
+
+    score: Score
+    side_of_class: Integers
+    problems: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The arrays have an entry for each problem; `positive`, `negative` and `prevalence` index `sides`.
+
+    A pooled plan has one problem, made of the rows of all the problems of `pools`.
+    """
+
+    labels: tuple[str, ...]
+    sides: list[tuple[int, ...]]
+    positive: Integers
+    negative: Integers
+    prevalence: list[Sequence[int]] | None
+    weights: Floats
+    scores: list[Score]
+    parts: list[str | None]
+    window: Window = WHOLE
+    pools: "Plan | None" = None
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def members(self) -> Floats:
+        """How often a row of each class (columns) enters each side (rows)."""
+        if self.pools is not None:
+            inner = self.pools
+            uses = [
+                np.bincount(side, minlength=len(inner.sides)) for side in (inner.positive, inner.negative)
+            ]
+            return np.array(uses) @ inner.members
+        members = np.zeros((len(self.sides), len(self.labels)))
+        for row, side in zip(members, self.sides, strict=True):
+            row[list(side)] = 1
+        return members
+
+    @cached_property
+    def prevalence_entries(self) -> tuple[Integers, Integers]:
+        """(problem, class) for each class share that multiplies a problem's weight."""
+        by_problem = self.prevalence or []
+        problems = np.repeat(np.arange(len(by_problem)), [len(classes) for classes in by_problem])
+        return problems, np.fromiter((k for classes in by_problem for k in classes), np.int64, len(problems))
+
+    def unscaled_weights(self, class_totals: Floats) -> Floats:
+        if self.prevalence is None:
+            return self.weights
+        problems, classes = self.prevalence_entries
+        return self.weights * np.bincount(problems, class_totals[classes] / class_totals.sum(), len(self))
+
+    def shares(self, class_totals: Floats) -> Floats:
+        """Each problem's share of the summary, for this class mix."""
+        weights = self.unscaled_weights(class_totals)
+        return weights / (weights.sum() or 1)
+
+    @cached_property
+    def strata(self) -> Integers:
+        """Classes that no problem tells apart share a number: they are one population to the variance.
+
+        Classes that are in no problem have -1.
+        """
+        if self.prevalence is not None or self.pools is not None:
+            return np.arange(len(self.labels))
+        numbers: dict[bytes, int] = {}
+        sides_by_class = self.members.T > 0
+        return np.array(
+            [
+                numbers.setdefault(sides.tobytes(), len(numbers)) if sides.any() else -1
+                for sides in sides_by_class
+            ]
+        )
+
+    @cached_property
+    def depends_on_prevalence(self) -> bool:
+        mixes_strata = any(len(set(self.strata[np.flatnonzero(side)])) > 1 for side in self.members)
+        return self.prevalence is not None or self.pools is not None or mixes_strata
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        batches: dict[tuple[object, int], list[tuple[set[int], list[int]]]] = {}
+        negatives = self.negative.tolist()
+        for problem, (score, positive) in enumerate(zip(self.scores, self.positive.tolist(), strict=True)):
+            side = self.sides[negatives[problem]]
+            found = batches.setdefault((score if isinstance(score, int) else id(score), positive), [])
+            if not found or not found[-1][0].isdisjoint(side):
+                found.append((set(), []))
+            found[-1][0].update(side)
+            found[-1][1].append(problem)
+        return [self._ranking(problems) for found in batches.values() for _, problems in found]
+
+    def _ranking(self, problems: list[int]) -> Ranking:
+        side_of_class = [len(problems) + 1] * len(self.labels)
+        for number, side in enumerate([self.positive[problems[0]], *self.negative[problems].tolist()]):
+            for k in self.sides[side]:
+                side_of_class[k] = number
+        return Ranking(self.scores[problems[0]], np.array(side_of_class, np.int16), np.array(problems))
+
+    def side_name(self, side: int) -> str:
+        classes = self.sides[side]
+        if len(classes) == len(self.labels) - 1 > 1:
+            return "rest"
+        return " + ".join(self.labels[k] for k in classes)
+
+    def problem_name(self, problem: int) -> str:
+        if self.pools is not None:
+            return "pooled cells"
+        return f"{self.side_name(self.positive[problem])} vs {self.side_name(self.negative[problem])}"
+
+    @cached_property
+    def problems_by_part(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for problem, part in enumerate(self.parts):
+            if part is None:
+                part = self.problem_name(problem)
+                part = f"{part} ({problem + 1})" if part in found else part
+            found.setdefault(part, []).append(problem)
+        return found
+
+    def subset(self, problems: Sequence[int]) -> "Plan":
+        """The plan of one part: these problems, with their fixed weights."""
+        declared = (
+            Problem(self.sides[self.positive[p]], self.sides[self.negative[p]], self.scores[p], weight)
+            for p, weight in zip(problems, self.part_weights(problems), strict=True)
+        )
+        return lay_out(declared, self.labels, self.window)
+
+    def part_weights(self, problems: Sequence[int]) -> Floats:
+        weights = self.weights[problems]
+        return weights / weights.sum() if weights.any() else np.full(len(problems), 1 / len(problems))
+
+    def pooled(self) -> "Plan":
+        everything = tuple(range(len(self.labels)))
+        one = np.zeros(1, np.int64)
+        return Plan(
+            self.labels, [everything] * 2, one, one + 1, None, np.ones(1), [], [None], self.window, self
+        )
+
+
+def plan_for(strategy: Strategy, data: Scores) -> Plan | None:
+    """The two-class problems behind a strategy's value; None for a statistic over tuples of three or more."""
+    window = strategy.window if isinstance(strategy, Reduction) else WHOLE
+    if data.one_column:
+        return _plain_auc(data.labels, window)
+    if not isinstance(strategy, Reduction):
+        return _cached_plan(HandTill(), data.labels) if len(data.labels) == 2 else None
+    # A strategy with no options has one plan for each set of labels; any other might have been changed since.
+    is_constant = not vars(strategy) and type(strategy).__hash__ not in (None, object.__hash__)
+    return (_cached_plan if is_constant else _plan)(strategy, data.labels)
+
+
+@lru_cache(maxsize=8)
+def _plain_auc(labels: tuple[str, ...], window: Window) -> Plan:
+    return lay_out([Problem((1,), (0,), 0)], labels, window)
+
+
+def _plan(strategy: Reduction, labels: tuple[str, ...]) -> Plan:
+    try:
+        plan = lay_out(strategy.problems(labels), labels, strategy.window)
+    except InputError as error:
+        raise InputError(f"Strategy {strategy.name!r}: {error}") from error
+    return plan.pooled() if strategy.pooled else plan
+
+
+_cached_plan = lru_cache(maxsize=6)(_plan)
+
+
+def lay_out(declared: Iterable[Problem], labels: tuple[str, ...], window: Window) -> Plan:
+    sides: dict[tuple[int, ...], int] = {}
+    positives, negatives, scores, weights, prevalences, parts = [], [], [], [], [], []
+    for positive, negative, score, weight, prevalence, part in declared:
+        positive, negative = tuple(positive), tuple(negative)
+        if not set(positive).isdisjoint(negative) or not 0 <= weight < math.inf:
+            raise InputError(
+                f"problem {len(weights)} needs sides with no class in common and a finite weight of at least 0, "
+                f"but has {positive}, {negative} and {weight}."
+            )
+        if len(weights) == MAX_PROBLEMS:
+            raise InputError(
+                f"{len(labels):,} classes make more than {MAX_PROBLEMS:,} two-class problems. "
+                'Use strategy "ova", or merge classes.'
+            )
+        positives.append(sides.setdefault(positive, len(sides)))
+        negatives.append(sides.setdefault(negative, len(sides)))
+        scores.append(score if type(score) is int or not isinstance(score, Integral) else int(score))
+        weights.append(weight)
+        prevalences.append(prevalence)
+        parts.append(part)
+    if not sum(weights) > 0:
+        raise InputError("it declares no problem of positive weight.")
+    classes = range(len(labels))
+    by_prevalence = [len(given) > 0 for given in prevalences]
+    if any(by_prevalence) and not all(by_prevalence):
+        raise InputError("either every problem is weighted by prevalence, or none.")
+    plan = Plan(
+        labels,
+        list(sides),
+        np.array(positives),
+        np.array(negatives),
+        None,
+        np.array(weights, float),
+        scores,
+        parts,
+        window,
+    )
+    plan = replace(plan, prevalence=prevalences) if all(by_prevalence) else plan
+    columns = {(score,) for score in scores if not callable(score)}
+    for indexes in (*sides, *columns, tuple(np.unique(plan.prevalence_entries[1]).tolist()) or (0,)):
+        distinct = set(indexes)
+        if not indexes or len(distinct) < len(indexes) or not distinct.issubset(classes):
+            raise InputError(
+                f"classes and columns are distinct indexes from 0 to {len(labels) - 1}, not {indexes}."
+            )
+    return plan

@@ -1,0 +1,79 @@
+"""Strategies by name: the built-in ones, those a script registers, and those of installed packages."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from mcroc.errors import InputError, check_choice, suggestion
+from mcroc.strategies.protocol import Reduction, Strategy, TupleStatistic
+
+ENTRY_POINT_GROUP = "mcroc.strategies"
+
+StrategyClass = TypeVar("StrategyClass", bound=type[Strategy])
+
+_registered: dict[str, type[Strategy]] = {}
+
+
+def register(name: str) -> Callable[[StrategyClass], StrategyClass]:
+    """A class decorator that makes a strategy available by name, in calls and in configs."""
+
+    def add(strategy: StrategyClass) -> StrategyClass:
+        if not (isinstance(strategy, type) and issubclass(strategy, Reduction | TupleStatistic)):
+            raise InputError(
+                f"Strategy {name!r} must be a subclass of mcroc.Reduction or mcroc.TupleStatistic."
+            )
+        holder = _registered.get(name, strategy)
+        # A notebook cell that runs again defines the same class anew.
+        if (holder.__module__, holder.__qualname__) != (strategy.__module__, strategy.__qualname__):
+            raise InputError(
+                f"The strategy name {name!r} is taken by {holder.__module__}.{holder.__qualname__}."
+            )
+        strategy.name = name
+        _registered[name] = strategy
+        return strategy
+
+    return add
+
+
+def strategy_names() -> list[str]:
+    """Every name that `strategy=` accepts."""
+    return sorted({*_registered, *_installed().names})
+
+
+def get_strategy(strategy: str | Strategy, /, **options: Any) -> Strategy:
+    """An instance as it is, or the named strategy with these options."""
+    if isinstance(strategy, Reduction | TupleStatistic) and not options:
+        return strategy
+    if not isinstance(strategy, str):
+        raise InputError(f"strategy must be a name or an instance such as mcroc.Vus(), but is {strategy!r}.")
+    if strategy not in _registered:
+        check_choice("strategy", strategy, strategy_names())
+        _load(strategy)
+    if options:
+        accepted = inspect.signature(_registered[strategy]).parameters
+        takes_anything = any(option.kind is option.VAR_KEYWORD for option in accepted.values())
+        if not takes_anything and (unknown := options.keys() - accepted.keys()):
+            option = min(unknown)
+            hint = suggestion(option, accepted) if accepted else "It takes none."
+            raise InputError(f"Strategy {strategy!r} has no option {option!r}. {hint}")
+    try:
+        return _registered[strategy](**options)
+    except TypeError as error:
+        raise InputError(f"Strategy {strategy!r} cannot be made from these options: {error}") from error
+
+
+def _installed() -> Any:
+    from importlib.metadata import entry_points
+
+    return entry_points(group=ENTRY_POINT_GROUP)
+
+
+def _load(name: str) -> None:
+    entry_point = _installed()[name]
+    try:
+        loaded = entry_point.load()
+    except Exception as error:
+        raise InputError(
+            f"Strategy {name!r} could not be loaded from {entry_point.value}: {error!r}"
+        ) from error
+    register(name)(loaded)

@@ -1,0 +1,66 @@
+"""Any strategy as a scikit-learn scorer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcroc.errors import InputError
+from mcroc.scores import Kind
+from mcroc.strategies.evaluation import auc
+from mcroc.strategies.measurement import Rng, seed_from
+from mcroc.strategies.protocol import Strategy
+from mcroc.strategies.registry import get_strategy
+
+
+@dataclass(frozen=True)
+class Scorer:
+    strategy: Strategy
+    seed: int
+
+    def __call__(
+        self, estimator: Any, X: Any, y_true: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        kind: Kind
+        if hasattr(estimator, "predict_proba"):
+            scores, kind = estimator.predict_proba(X), "probability"
+        elif hasattr(estimator, "decision_function"):
+            if any(
+                name.endswith("decision_function_shape") and value == "ovo" and len(estimator.classes_) > 2
+                for name, value in estimator.get_params().items()
+            ):
+                raise InputError(
+                    'decision_function_shape="ovo" gives a column a pair, not a class. Use "ovr".'
+                )
+            scores, kind = estimator.decision_function(X), "margin"
+        else:
+            scores, kind = estimator.predict(X), "label"
+        if kind != "label" and len(estimator.classes_) == 2 and np.ndim(scores) == 1:
+            scores = np.column_stack([-scores, scores])  # a single margin is for classes_[1]
+        return auc(
+            y_true,
+            scores,
+            self.strategy,
+            labels=estimator.classes_,
+            score_kind=kind,
+            sample_weight=sample_weight,
+            rng=self.seed,
+        )
+
+
+def scorer(strategy: str | Strategy = "hand_till", *, rng: Rng = None) -> Scorer:
+    """A value for `scoring=` in `cross_val_score`, `GridSearchCV` and their kin.
+
+    It scores probabilities where the estimator has them, else margins, else labels, bound by `classes_`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> scores = cross_val_score(GaussianNB(), *load_iris(return_X_y=True), scoring=scorer("hand_till"))
+    >>> print(f"{scores.mean():.3f}")
+    0.993
+    """
+    return Scorer(get_strategy(strategy), seed_from(rng))

@@ -1,0 +1,243 @@
+"""A plan carried out on data: the area of every problem in every fold, and each row's influence on their mean."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mcroc.binary import ranking
+from mcroc.binary.averaging import Averaging, MeanCurve, mean_curve
+from mcroc.binary.partial import WHOLE
+from mcroc.binary.sweep import Sweep
+from mcroc.compiled import thread_count, thread_map
+from mcroc.errors import InputError, listing
+from mcroc.results import Floats
+from mcroc.scores import Scores
+from mcroc.strategies.plan import Plan, Ranking
+from mcroc.strategies.protocol import Score
+
+# Placement values that differ from their mean by less than this share are rounding error.
+_ROUNDING = 1e-13
+_ROWS_FOR_SIDE_BY_SIDE_SORTS = (
+    4_000_000  # beyond this, a second sort's memory costs more than its speed gains
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Two-dimensional arrays are indexed by fold, then problem. Areas are on the unit scale of `Window`."""
+
+    plan: Plan
+    data: Scores
+    for_influence: bool = False  # one ordered pass then gives the areas as well
+
+    @cached_property
+    def side_totals(self) -> Floats:
+        return self.data.class_totals @ self.plan.members.T
+
+    @cached_property
+    def defined(self) -> np.ndarray:
+        """Whether a fold has both sides of a problem."""
+        present = self.side_totals > 0
+        defined = present[:, self.plan.positive] & present[:, self.plan.negative]
+        if not defined.any(axis=0).all():
+            raise self._never_defined(int(defined.any(axis=0).argmin()))
+        return defined
+
+    @cached_property
+    def factors(self) -> Floats:
+        """Each area's share of the value. A fold that lacks a problem leaves its share to the other folds."""
+        shares = np.array([self.plan.shares(totals) for totals in self.data.class_totals])
+        available = shares * self.defined
+        total = available.sum(axis=0)
+        return available * (shares.sum(axis=0) / shares.sum() / np.where(total > 0, total, 1))
+
+    @cached_property
+    def areas(self) -> Floats:
+        """0 where a problem is not defined."""
+        if self.for_influence or self.data.weights is not None or self._needs_sweeps:
+            return self._areas_and_placements[0]
+        return np.where(self.defined, [self._unweighted_areas(fold) for fold in range(len(self.defined))], 0)
+
+    def _unweighted_areas(self, fold: int) -> Floats:
+        rows = self.data.design.folds[fold].rows
+        codes, values = self.data.codes[rows], self.data.values[rows]
+        counts, areas = self.data.class_totals[fold].astype(np.int64), np.empty(len(self.plan))
+
+        def fill(batch: Ranking) -> None:
+            scores, sides = _apply(batch.score, values), batch.side_of_class
+            areas[batch.problems] = ranking.unweighted_areas(
+                scores, codes, counts, sides, len(batch.problems)
+            )
+
+        thread_map(fill, self.plan.rankings, work=len(codes) * len(self.plan.rankings))
+        return areas
+
+    @property
+    def problem_areas(self) -> Floats:
+        """Each problem's plain mean over the folds that have it."""
+        return self.areas.sum(axis=0) / self.defined.sum(axis=0)
+
+    @property
+    def value(self) -> float:
+        # Dividing by the same sum makes the mean of perfect areas exactly 1.
+        return float((self.factors * self.areas).sum() / self.factors.sum())
+
+    @property
+    def fold_values(self) -> Floats:
+        """Each fold's value; NaN for a fold that lacks a problem."""
+        shares = np.array([self.plan.shares(totals) for totals in self.data.class_totals])
+        return np.where(self.defined.all(axis=1), (shares * self.areas).sum(axis=1), np.nan)
+
+    def influence(self) -> Floats:
+        """Each row's first-order share of the value's error: its weight times the derivative by that weight."""
+        areas, placements = self._areas_and_placements
+        plan, data = self.plan, self.data
+        # Centred on the mean over folds: about its own fold, the only row of a class would show no variance.
+        shares = self.factors.sum(axis=0)
+        means = (self.factors * areas).sum(axis=0) / np.where(shares > 0, shares, 1)
+        influence = np.empty(len(data.codes))
+        for fold, factors, totals in zip(data.design.folds, self.factors, self.side_totals, strict=True):
+            by_side = sum(
+                np.bincount(side, factors * means, len(totals)) for side in (plan.positive, plan.negative)
+            )
+            centre = ((by_side / np.where(totals > 0, totals, 1)) @ plan.members)[data.codes[fold.rows]]
+            deviation = placements[fold.rows] - centre
+            influence[fold.rows] = np.where(np.abs(deviation) > _ROUNDING * centre, deviation, 0)
+        if plan.prevalence is not None:
+            influence += self._prevalence_slopes(means)[data.codes]
+        return influence if data.weights is None else influence * data.weights
+
+    def _prevalence_slopes(self, means: Floats) -> Floats:
+        """How the value moves with each class's total weight, through the problems' shares."""
+        totals = self.data.class_totals.sum(axis=0)
+        problems, classes = self.plan.prevalence_entries
+        gaps = means - self.plan.shares(totals) @ means
+        pulls = self.plan.weights * np.where(np.abs(gaps) > _ROUNDING, gaps, 0)
+        return np.bincount(classes, pulls[problems], len(totals)) / (
+            totals.sum() * self.plan.unscaled_weights(totals).sum()
+        )
+
+    @property
+    def _needs_sweeps(self) -> bool:
+        return self.plan.window != WHOLE or self.plan.pools is not None
+
+    @cached_property
+    def _areas_and_placements(self) -> tuple[Floats, Floats]:
+        areas, placements = np.zeros(self.defined.shape), np.zeros(len(self.data.codes))
+        if self._needs_sweeps:
+            for problem in range(len(self.plan)):
+                for fold, sweep in self.sweeps(problem):
+                    areas[fold, problem] = self.plan.window.mean_height(*sweep.rates)
+                    rates = self.factors[fold, problem] / sweep.side_totals
+                    np.add.at(placements, sweep.rows, sweep.placements(self.plan.window) * rates)
+        else:
+            for fold in range(len(areas)):
+                self._place_fold(fold, areas[fold], placements)
+        return np.where(self.defined, areas, 0), placements
+
+    def _place_fold(self, fold: int, areas: Floats, placements: Floats) -> None:
+        rows = self.data.design.folds[fold].rows
+        codes, values, weights = self.data.codes[rows], self.data.values[rows], self.data.weights_of(rows)
+
+        def place(batch: Ranking) -> tuple[Floats, Floats]:
+            factors = self.factors[fold, batch.problems]
+            return ranking.areas_and_placements(
+                _apply(batch.score, values), codes, weights, batch.side_of_class, factors
+            )
+
+        # A few at a time bounds the memory, and adding in order keeps the sum the same on any number of threads.
+        step = (
+            1 if len(codes) > _ROWS_FOR_SIDE_BY_SIDE_SORTS else thread_count() * (1 + 200_000 // len(codes))
+        )
+        total = np.zeros(len(codes))
+        for start in range(0, len(self.plan.rankings), step):
+            batches = self.plan.rankings[start : start + step]
+            for batch, (found, placed) in zip(
+                batches, thread_map(place, batches, work=len(codes) * len(batches)), strict=True
+            ):
+                areas[batch.problems] = found
+                total += placed
+        placements[rows] = total
+
+    def sweeps(self, problem: int) -> Iterator[tuple[int, Sweep]]:
+        """The problem's sorted rows in each fold that has both its sides."""
+        source, problems = (self.plan, [problem]) if self.plan.pools is None else (self.plan.pools, None)
+        for fold in np.flatnonzero(self.defined[:, problem]):
+            by_class = self.data.rows_by_class[fold]
+            rows, scores, positive = [], [], []
+            for p in problems or range(len(source)):
+                for side, is_positive in ((source.positive[p], True), (source.negative[p], False)):
+                    rows.append(np.concatenate([by_class[k] for k in source.sides[side]]))
+                    score = source.scores[p]
+                    values = self.data.values
+                    scores.append(
+                        _apply(score, values[rows[-1]]) if callable(score) else values[rows[-1], score]
+                    )
+                    positive.append(np.full(len(rows[-1]), is_positive))
+            entries = np.concatenate(rows)
+            yield (
+                fold,
+                Sweep.sort(
+                    entries, np.concatenate(scores), np.concatenate(positive), self.data.weights_of(entries)
+                ),
+            )
+
+    def mean_curve(self, method: Averaging, name: str = "", most_points: int | None = None) -> MeanCurve:
+        members = (
+            (
+                sweep.curve(self.plan.problem_name(problem), self.data.weight_scale).thinned(most_points),
+                self.factors[fold, problem],
+            )
+            for problem in range(len(self.plan))
+            for fold, sweep in self.sweeps(problem)
+        )
+        return mean_curve(members, method, name)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if self.defined.all():
+            return ()
+        return (
+            f"{absences(self.data)} Each two-class problem is averaged over the folds that have both its sides.",
+        )
+
+    def _never_defined(self, problem: int) -> InputError:
+        folds = self.data.design.folds
+        if len(folds) == len(self.data.codes):
+            return InputError(
+                "There is one row per fold, so no fold has an AUC, and the pooled leave-one-out AUC is biased "
+                "downward. Use stratified folds that hold every class."
+            )
+        return InputError(
+            f"No fold has rows on both sides of {self.plan.problem_name(problem)!r}. "
+            'Use fewer or stratified folds, or aggregate="pooled".'
+        )
+
+
+def absences(data: Scores) -> str:
+    """Which classes are missing from which folds."""
+    absent = data.class_totals == 0
+    classes = np.flatnonzero(absent.any(axis=0))
+    sentences = [
+        f"Class {data.labels[k]!r} has no rows in fold "
+        f"{listing((data.design.folds[fold].name for fold in np.flatnonzero(absent[:, k])), most=5)}."
+        for k in classes[:5]
+    ]
+    return " ".join(sentences) + (
+        f" So it is with {len(classes) - 5} more classes." if len(classes) > 5 else ""
+    )
+
+
+def _apply(score: Score, values: Floats) -> Floats:
+    if not callable(score):
+        return values[:, score]
+    with np.errstate(invalid="ignore"):
+        scores = np.asarray(score(values.astype(np.float64, copy=False)), dtype=np.float64)
+    if scores.shape != (len(values),) or np.isnan(scores).any():
+        raise InputError(
+            "A strategy's score function must give one number for each row, and never NaN; "
+            "infinite scores can cause that."
+        )
+    return scores

@@ -1,0 +1,163 @@
+"""The credit of a tuple of one row a class: 1/m if the true labelling is among the m cheapest, else 0.
+
+Giving row i the label j is an edge from i to j, with that relative cost. A cheaper labelling is a negative
+cycle; the labellings that tie are the perfect matchings among the edges that lie on cycles of cost zero.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.compiled import kernel
+from mcroc.results import Floats, Integers
+from mcroc.strategies.vus.costs import TIE_TOLERANCE
+
+LARGEST_COUNTED_TIE = 16  # classes that can trade labels among themselves; beyond it, m is estimated
+_MATCHING_SAMPLES = 16
+
+
+@kernel
+def tuple_credits(costs: Floats, tuples: Integers, seed: int, credits: Floats) -> int:
+    """Fill `credits`; returns how many of them are estimates."""
+    n = tuples.shape[1]
+    edges, potentials = np.empty((n, n)), np.empty(n)
+    tight = np.empty((n, n), np.bool_)
+    ways, states = (
+        np.zeros(1 << min(n, LARGEST_COUNTED_TIE)),
+        np.empty(1 << min(n, LARGEST_COUNTED_TIE), np.int64),
+    )
+    state, estimated = np.full(1, seed, np.uint64), 0
+    for index in range(len(tuples)):
+        credits[index] = 0.0
+        if _a_swap_is_cheaper(costs, tuples[index]):
+            continue
+        for i in range(n):
+            for j in range(n):
+                edges[i, j] = costs[tuples[index, i], j]
+        if not _settle(edges, potentials):
+            continue
+        for i in range(n):
+            for j in range(n):
+                tight[i, j] = edges[i, j] + potentials[i] - potentials[j] <= TIE_TOLERANCE
+        matchings, is_estimate = _count_matchings(tight, ways, states, state)
+        credits[index] = 1 / matchings
+        estimated += is_estimate
+    return estimated
+
+
+@kernel
+def _a_swap_is_cheaper(costs: Floats, rows: Integers) -> bool:
+    for i in range(1, len(rows)):
+        for j in range(i):
+            if costs[rows[i], j] + costs[rows[j], i] < -TIE_TOLERANCE:
+                return True
+    return False
+
+
+@kernel
+def _settle(edges: Floats, potentials: Floats) -> bool:
+    """Bellman-Ford from everywhere at once; False if a negative cycle keeps it from settling."""
+    n = len(edges)
+    potentials[:] = 0.0
+    for _ in range(n + 1):
+        changed = False
+        for i in range(n):
+            start = potentials[i]
+            for j in range(n):
+                reached = start + edges[i, j]
+                lower = reached < potentials[j] - TIE_TOLERANCE / n
+                potentials[j] = reached if lower else potentials[j]
+                changed |= lower
+        if not changed:
+            return True
+    return False
+
+
+@kernel
+def _count_matchings(
+    tight: NDArray[np.bool_], ways: Floats, states: Integers, state: Integers
+) -> tuple[float, bool]:
+    """Labels move only within a strongly connected component, so the counts of the components multiply."""
+    n = len(tight)
+    reaches = tight.copy()
+    for via in range(n):
+        for i in range(n):
+            if reaches[i, via] and i != via:
+                for j in range(n):
+                    reaches[i, j] |= reaches[via, j]
+    matchings, is_estimate = 1.0, False
+    members, done = np.empty(n, np.int64), np.zeros(n, np.bool_)
+    for first in range(n):
+        size = 0
+        for j in range(first, n):
+            if not done[j] and reaches[first, j] and reaches[j, first]:
+                members[size], done[j] = j, True
+                size += 1
+        if size < 2:
+            continue
+        block = np.empty((size, size), np.bool_)
+        complete = True
+        for i in range(size):
+            for j in range(size):
+                block[i, j] = tight[members[i], members[j]]
+                complete &= block[i, j]
+        if complete:
+            for factor in range(2, size + 1):
+                matchings *= factor
+        elif size <= LARGEST_COUNTED_TIE:
+            matchings *= _count_over_subsets(block, ways, states)
+        else:
+            matchings *= _estimate_matchings(block, state)
+            is_estimate = True
+    return matchings, is_estimate
+
+
+@kernel
+def _count_over_subsets(block: NDArray[np.bool_], ways: Floats, states: Integers) -> float:
+    """ways[s] counts the matchings of the first rows onto the set of labels s; it is left all zero."""
+    ways[0], states[0] = 1.0, 0
+    start, end = 0, 1
+    for row in range(len(block)):
+        stop = end
+        for label in range(len(block)):
+            if block[row, label]:
+                for position in range(start, stop):
+                    used = states[position]
+                    if not used >> label & 1:
+                        grown = used | 1 << label
+                        if ways[grown] == 0:
+                            states[end] = grown
+                            end += 1
+                        ways[grown] += ways[used]
+        start = stop
+    count = ways[(1 << len(block)) - 1]
+    for position in range(end):
+        ways[states[position]] = 0.0
+    return count
+
+
+@kernel
+def _estimate_matchings(block: NDArray[np.bool_], state: Integers) -> float:
+    """Knuth's estimate: match rows at random, the most constrained first, and multiply their choices."""
+    n, total = len(block), 0.0
+    choices, free = np.empty(n, np.int64), np.empty(n, np.bool_)
+    for _ in range(_MATCHING_SAMPLES):
+        free[:] = True
+        for row in range(n):
+            choices[row] = block[row].sum()
+        product = 1.0
+        for _ in range(n):
+            row = choices.argmin()
+            product *= choices[row]
+            if product == 0:
+                break
+            state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            skip = np.int64(state[0] >> np.uint64(33)) % choices[row]
+            label = -1
+            while skip >= 0:
+                label += 1
+                skip -= block[row, label] and free[label]
+            free[label], choices[row] = False, 3 * n
+            for other in range(n):
+                choices[other] -= block[other, label]
+        total += product
+    return max(total / _MATCHING_SAMPLES, 2.0)

@@ -1,0 +1,187 @@
+"""VUS: the chance that one row of each class is labelled right as a set (Mossman 1999; Li and Fine 2008)."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from mcroc.compiled import thread_map
+from mcroc.errors import InputError, check_choice
+from mcroc.results import Floats, Integers
+from mcroc.scores import Scores
+from mcroc.strategies.protocol import TupleStatistic, TupleValue
+from mcroc.strategies.registry import register
+from mcroc.strategies.vus.costs import Cost, label_costs
+from mcroc.strategies.vus.credit import LARGEST_COUNTED_TIE, tuple_credits
+from mcroc.strategies.vus.three_classes import exact_volume
+
+Method = Literal["auto", "exact", "monte_carlo"]
+
+DEFAULT_TUPLES = 200_000
+MAX_TUPLES = 100_000_000
+AUTO_EXACT_PAIRS = 40_000_000  # three classes: the product of the two largest
+MAX_EXACT_PAIRS = 2_000_000_000
+MAX_EXACT_SMALLEST_CLASS = 8_000  # two tables of its square: 1 GB
+_CELLS_PER_CHUNK = 200_000
+
+
+@register("vus")
+@dataclass(frozen=True, kw_only=True)
+class Vus(TupleStatistic):
+    """The volume under the ROC surface. Chance is 1/K!, and labellings that tie share the credit.
+
+    Parameters
+    ----------
+    cost
+        What labelling a row as class k costs: "log" (-ln p_k; -score for margins), "euclidean" (the distance
+        from p to corner k) or "squared" (its square).
+    method
+        "auto" is exact for three classes or few tuples, and seeded Monte Carlo otherwise.
+    n_tuples
+        Tuples to draw, over all folds. By default 200,000, and fewer beyond 30 classes.
+    """
+
+    cost: Cost = "log"
+    method: Method = "auto"
+    n_tuples: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("cost", self.cost, get_args(Cost))
+        check_choice("method", self.method, get_args(Method))
+        is_count = isinstance(self.n_tuples, int | np.integer) and 2 <= self.n_tuples <= MAX_TUPLES
+        if self.n_tuples is not None and not is_count:
+            raise InputError(
+                f"n_tuples must be a whole number from 2 to {MAX_TUPLES:,}, but is {self.n_tuples!r}."
+            )
+
+    @property
+    def title(self) -> str:
+        return "VUS" if self.cost == "log" else f"VUS ({self.cost} cost)"
+
+    def chance(self, n_classes: int) -> float:
+        return 1 / math.factorial(n_classes)
+
+    def measure(self, data: Scores, rng: np.random.Generator, *, n_folds: int) -> TupleValue:
+        (rows_by_class,), (totals,) = data.rows_by_class, data.class_totals
+        sizes = sorted(len(rows) for rows in rows_by_class)
+        n_tuples = self.n_tuples or min(DEFAULT_TUPLES, max(1_000, 200_000_000 // len(sizes) ** 2))
+        exact = self._is_exact(sizes, n_tuples)
+        costs, cost_name = label_costs(data, self.cost)
+        shares = (1 if data.weights is None else data.weights) / totals[data.codes]
+        if exact and len(sizes) == 3:
+            return TupleValue(*exact_volume(costs, rows_by_class, shares), f"exact, {cost_name}")
+        tuples = _Tuples(costs, rows_by_class, shares, data.weights is not None)
+        if exact:
+            return tuples.enumerate(cost_name)
+        return tuples.sample(max(2, math.ceil(n_tuples / n_folds)), rng, cost_name)
+
+    def _is_exact(self, sizes: list[int], n_tuples: int) -> bool:
+        three = len(sizes) == 3
+        work = sizes[1] * sizes[2] if three else math.prod(sizes)
+        if self.method != "exact":
+            return self.method == "auto" and work <= (AUTO_EXACT_PAIRS if three else n_tuples)
+        if work > (MAX_EXACT_PAIRS if three else MAX_TUPLES // 5) or (
+            three and sizes[0] > MAX_EXACT_SMALLEST_CLASS
+        ):
+            raise InputError(
+                f"An exact VUS of {len(sizes)} classes with {sizes[0]:,} to {sizes[-1]:,} rows is too large to "
+                'finish. Use method="auto", which samples tuples and reports its error.'
+            )
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class _Tuples:
+    """The tuples of one test set, visited in chunks so that memory stays bounded."""
+
+    costs: Floats
+    rows_by_class: list[Integers]
+    shares: Floats
+    weighted: bool
+
+    def _chunks(self, count: int) -> list[range]:
+        step = max(1, _CELLS_PER_CHUNK // len(self.rows_by_class))
+        return [range(start, min(start + step, count)) for start in range(0, count, step)]
+
+    def _credits(self, tuples: Integers) -> tuple[Floats, int]:
+        credits = np.empty(len(tuples))
+
+        def fill(start: int) -> int:
+            return tuple_credits(
+                self.costs, tuples[start : start + 2048], start, credits[start : start + 2048]
+            )
+
+        return credits, sum(thread_map(fill, range(0, len(tuples), 2048), work=tuples.size * tuples.shape[1]))
+
+    def enumerate(self, cost_name: str) -> TupleValue:
+        sizes = [len(rows) for rows in self.rows_by_class]
+        value, estimated, sums = 0.0, 0, np.zeros(len(self.costs))
+        for chunk in self._chunks(math.prod(sizes)):
+            remaining, columns = np.arange(chunk.start, chunk.stop), []
+            for rows in self.rows_by_class:
+                remaining, position = np.divmod(remaining, len(rows))
+                columns.append(rows[position])
+            tuples = np.column_stack(columns)
+            credits, more = self._credits(tuples)
+            credits *= self.shares[tuples].prod(axis=1)
+            np.add.at(sums, tuples, credits[:, np.newaxis])
+            value, estimated = value + credits.sum(), estimated + more
+        return TupleValue(float(value), sums / self.shares, _method("exact", cost_name, estimated))
+
+    def sample(self, count: int, rng: np.random.Generator, cost_name: str) -> TupleValue:
+        limits = [np.cumsum(self.shares[rows])[:-1] for rows in self.rows_by_class] if self.weighted else None
+        sums, visits = np.zeros(len(self.costs)), np.zeros(len(self.costs))
+        total = squares = 0.0
+        hits = estimated = 0
+        right: list[int] = []
+        for chunk in self._chunks(count):
+            tuples = self._draw(len(chunk), limits, rng)
+            credits, more = self._credits(tuples)
+            np.add.at(sums, tuples.ravel(), np.repeat(credits, tuples.shape[1]))
+            np.add.at(visits, tuples.ravel(), 1.0)
+            total, squares = total + credits.sum(), squares + credits @ credits
+            hits, estimated = hits + int(np.count_nonzero(credits)), estimated + more
+            right = right or self._labelled_right(tuples, rng)
+        value, n_classes = float(total / count), len(self.rows_by_class)
+        return TupleValue(
+            value,
+            value + (sums - value * visits) / (count * self.shares),
+            _method("Monte Carlo", cost_name, estimated),
+            n_sampled=count,
+            monte_carlo_error=math.sqrt(max(squares - total * value, 0) / (count - 1) / count),
+            far_from_any_hit=hits == 0 and max(right) < n_classes - 2,
+            details={"n_hits": hits, "share_labelled_right": float(np.mean(right)) / n_classes},
+        )
+
+    def _draw(self, count: int, limits: list[Floats] | None, rng: np.random.Generator) -> Integers:
+        uniform = rng.random((len(self.rows_by_class), count))
+        return np.column_stack(
+            [
+                rows[
+                    (u * len(rows)).astype(np.int64)
+                    if limits is None
+                    else np.searchsorted(limits[k], u, "right")
+                ]
+                for k, (rows, u) in enumerate(zip(self.rows_by_class, uniform, strict=True))
+            ]
+        )
+
+    def _labelled_right(self, tuples: Integers, rng: np.random.Generator) -> list[int]:
+        """For some tuples, how many rows the cheapest labelling gets right."""
+        from scipy.optimize import linear_sum_assignment
+
+        n_classes = tuples.shape[1]
+        right = []
+        for rows in tuples[: min(500, max(5, 2_000_000 // n_classes**2))]:
+            labels = rng.permutation(n_classes)  # or the solver's tie-break would favour the true labelling
+            _, chosen = linear_sum_assignment(self.costs[rows][:, labels])
+            right.append(int((labels[chosen] == np.arange(n_classes)).sum()))
+        return right
+
+
+def _method(method: str, cost_name: str, estimated: int) -> str:
+    caveat = (
+        f", with credit estimated for ties among more than {LARGEST_COUNTED_TIE} classes" if estimated else ""
+    )
+    return f"{method}, {cost_name}{caveat}"
