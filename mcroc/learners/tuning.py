@@ -49,7 +49,7 @@ class TunedLearner:
             inner.scores[np.ix_(rows, present)],
             strategy=self.strategy,
             labels=list(names[present]),
-            kind=inner.kind,
+            score_kind=inner.kind,
             sample_weight=None if train.weights is None else train.weights[rows],
             rng=seed,
         )
