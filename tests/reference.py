@@ -10,7 +10,7 @@ CASES = json.loads((DATA / "expected.json").read_text())["cases"]
 
 
 def read(path):
-    return pd.read_csv(DATA / path, float_precision="round_trip")
+    return pd.read_csv(DATA / path)
 
 
 def peers(case, quantity):

@@ -137,27 +137,30 @@ def _count_over_subsets(block: NDArray[np.bool_], ways: Floats, states: Integers
 
 @kernel
 def _estimate_matchings(block: NDArray[np.bool_], state: Integers) -> float:
-    """Knuth's estimate: match rows at random, the most constrained first, and multiply their choices."""
-    n, total = len(block), 0.0
-    choices, free = np.empty(n, np.int64), np.empty(n, np.bool_)
-    for _ in range(_MATCHING_SAMPLES):
-        free[:] = True
-        for row in range(n):
-            choices[row] = block[row].sum()
-        product = 1.0
+    """Knuth's estimate: match at random, the most constrained row or label first, and multiply the choices."""
+    n = len(block)
+    linked = np.zeros((2 * n, 2 * n), np.bool_)  # rows, then labels
+    degrees = np.zeros(2 * n, np.int64)
+    for i in range(n):
+        for j in range(n):
+            linked[i, n + j] = linked[n + j, i] = block[i, j]
+            degrees[i] += block[i, j]
+            degrees[n + j] += block[i, j]
+    total, tries, successes = 0.0, 0, 0
+    while successes < _MATCHING_SAMPLES and tries < 100 * _MATCHING_SAMPLES:
+        choices, product = degrees.copy(), 1.0
         for _ in range(n):
-            row = choices.argmin()
-            product *= choices[row]
+            first = choices.argmin()
+            product *= choices[first]
             if product == 0:
                 break
             state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            skip = np.int64(state[0] >> np.uint64(33)) % choices[row]
-            label = -1
+            skip, second = np.int64(state[0] >> np.uint64(33)) % choices[first], -1
             while skip >= 0:
-                label += 1
-                skip -= block[row, label] and free[label]
-            free[label], choices[row] = False, 3 * n
-            for other in range(n):
-                choices[other] -= block[other, label]
-        total += product
-    return max(total / _MATCHING_SAMPLES, 2.0)
+                second += 1
+                skip -= linked[first, second] and choices[second] <= n
+            for other in range(2 * n):
+                choices[other] -= linked[first, other] + linked[second, other]
+            choices[first] = choices[second] = 3 * n  # matched: stays above n however many neighbours go
+        total, tries, successes = total + product, tries + 1, successes + (product > 0)
+    return max(total / tries, degrees[:n].sum() - 2.0 * n + 2)  # a strong component has at least this many

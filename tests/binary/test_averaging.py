@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+import mcroc
+from tests.fixtures import tied_sample
+from tests.reference import expected, read
+
+
+def some_curves(seed):
+    samples = [tied_sample(10 * seed + n, 2, 8 + 5 * n, levels=3 + 4 * n) for n in range(5)]
+    return [mcroc.roc(y, scores[:, 1], sample_weight=weights) for y, scores, weights in samples]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_vertical_average_has_the_mean_height_and_the_mean_area(seed):
+    curves, weights, grid = some_curves(seed), [1, 2, 0, 4, 5], np.linspace(0, 1, 101)
+    mean = mcroc.average(curves, weights=weights)
+    heights = [np.interp(grid, curve.fpr, curve.tpr) for curve in curves]
+    assert mean.tpr_at(grid) == pytest.approx(np.average(heights, axis=0, weights=weights), abs=1e-13)
+    area = np.average([curve.auc for curve in curves], weights=weights)
+    assert np.trapezoid(mean.tpr, mean.fpr) == pytest.approx(area, abs=1e-14)
+    assert (mean.fpr[0], mean.tpr[0], mean.fpr[-1], mean.tpr[-1]) == (0, 0, 1, 1)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_threshold_average_has_the_mean_rates_at_every_threshold(seed):
+    curves = some_curves(seed)
+    mean = mcroc.average(curves, "threshold")
+    for threshold, fpr, tpr in zip(mean.thresholds, mean.fpr, mean.tpr, strict=True):
+        points = [curve.at(threshold) for curve in curves]
+        assert (fpr, tpr) == pytest.approx(np.mean([(point.fpr, point.tpr) for point in points], axis=0))
+
+
+def test_staircases_keep_their_area():
+    curves = mcroc.roc([1, 0, 1, 0], [9, 7, 5, 2]), mcroc.roc([1, 1, 0, 1, 0, 0], [95, 80, 60, 55, 30, 10])
+    assert mcroc.average(curves).auc == pytest.approx(59 / 72, abs=1e-15)
+
+
+def test_each_axis_has_its_own_spread():
+    curves = {"a": mcroc.roc([1, 1, 0, 0], [0.9, 0.8, 0.6, 0.1]), "b": mcroc.roc([1, 1, 0, 0], [0.4, 0.3, 0.7, 0.2])}
+    point = mcroc.average(curves, "threshold").spread(0.5).iloc[0]
+    assert (point.fpr, point.tpr, point.fpr_sd, point.tpr_sd**2) == pytest.approx((0.5, 0.5, 0, 0.5))
+
+
+def test_the_mean_over_folds_matches_the_peers():
+    table, case = read("hpc_cv.csv"), "hpc_cv_VF_across_folds"
+    result = mcroc.evaluate(table.obs == "VF", table.VF, folds=table.Resample)
+    spread = result.mean_curve().spread(np.arange(1, 20) / 20)
+    assert spread.tpr.tolist() == pytest.approx(expected(case, "vertical_mean_tpr_polyline"), abs=1e-12)
+    assert spread.tpr_sd.tolist() == pytest.approx(expected(case, "vertical_sd_tpr_polyline"), abs=1e-12)
+    assert result.by_fold.value.tolist() == pytest.approx(expected(case, "auc_per_fold"), abs=1e-12)
+    assert result.value == pytest.approx(expected(case, "cv_auc")["cvAUC"], abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("curves", "options", "message"),
+    [
+        ([], {}, "one or more curves"),
+        ([[0, 1]], {}, "one or more curves"),
+        (some_curves(0), {"weights": [1, 2]}, "5 finite numbers"),
+        (some_curves(0), {"weights": [0] * 5}, "not all 0"),
+        (some_curves(0), {"method": "vertcal"}, "Did you mean 'vertical'"),
+    ],
+)
+def test_bad_input_is_refused(curves, options, message):
+    with pytest.raises(mcroc.InputError, match=message):
+        mcroc.average(curves, **options)
