@@ -13,8 +13,13 @@ from numpy.typing import NDArray
 from mcroc.errors import InputError, check_choice, listing
 from mcroc.io.features import read_features
 from mcroc.io.tables.formats import read_table, split_name
-from mcroc.io.tables.label_column import MISSING_WORDS, in_class_order, read_labels, recode
-from mcroc.io.tables.sheets import SUMMARY_WORD
+from mcroc.io.tables.label_column import (
+    class_notes,
+    in_class_order,
+    read_labels,
+    recode,
+    refuse_stray_classes,
+)
 from mcroc.io.tables.table import Levels, Table, make_table
 
 BUILTIN_DATASETS = ("iris", "wine", "breast_cancer", "digits")
@@ -149,7 +154,7 @@ def _dataset(
         features,
         classes,
         np.concatenate([recode(part, classes) for part in labels]),
-        notes=(*notes, *feature_notes, *_class_notes(classes)),
+        notes=(*notes, *feature_notes, *class_notes(classes)),
         n_train=len(train) if len(tables) > 1 else None,
     )
     if groups is not None:
@@ -169,22 +174,5 @@ def _read_target(table: Table, column: str) -> Levels:
             f"{table.source}: most values in column {column!r} occur once, so it is an id or a measurement, "
             "not a class. Name the column of classes with target."
         )
-    for code in np.flatnonzero(counts == 1):
-        if SUMMARY_WORD.fullmatch(labels.names[code].strip(" :*")):
-            raise InputError(
-                f"{table.where(column, int((labels.codes == code).argmax()))}: {labels.names[code]!r} occurs "
-                "once and looks like a totals row. Remove the row, or rename the class."
-            )
+    refuse_stray_classes(table, column, labels)
     return labels
-
-
-def _class_notes(classes: tuple[str, ...]) -> list[str]:
-    notes = [
-        f"{name!r} is read as a class, not as a missing label." for name in classes if name in MISSING_WORDS
-    ]
-    spellings: dict[str, list[str]] = {}
-    for name in classes:
-        spellings.setdefault(name.casefold(), []).append(name)
-    if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
-        notes.append(f"Classes that differ only by case are kept apart: {listing(alike)}.")
-    return notes

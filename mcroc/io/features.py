@@ -1,5 +1,7 @@
 """Decides which columns of a data set are features, and whether each is numeric or nominal."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -13,6 +15,7 @@ from mcroc.io.tables.table import Table, is_empty, is_text, name_key
 
 # X is what R calls an unnamed index that it has read back.
 _INDEX_NAMES = frozenset({"x", "index", "level0", "id", "row", "rowid", "no", "nr", ""})
+_WITH_UNIT = re.compile(r"[+-]?([$€£¥]?) ?[+-]?\d[\d.,]* ?([^\d\s.,]{0,10})")
 
 
 def read_features(
@@ -35,14 +38,12 @@ def read_features(
             continue
         features[column] = _nominal(parts, () if declared else MISSING_WORDS)
         names = train.levels(column).names
+        if not declared:
+            _refuse_units(train, column)
         if not declared and (gaps := sorted(MISSING_WORDS.intersection(names) - {"?"})):
-            notes.append(
-                f"In {column!r}, {listing(gaps)} is missing; to keep it, list the column under nominal."
-            )
+            notes.append(f"In {column!r}, {listing(gaps)} is missing; to keep it, list the column under nominal.")
         if len(names) > 20 and 2 * len(names) > len(train):
-            notes.append(
-                f"Feature {column!r} is text that seldom repeats. If it is an id, list it under drop."
-            )
+            notes.append(f"Feature {column!r} is text that seldom repeats. If it is an id, list it under drop.")
     if not features:
         raise InputError(f"{train.source} has no feature columns.")
     return pd.DataFrame(features), notes
@@ -63,18 +64,26 @@ def _why_not_a_feature(table: Table, column: str) -> str | None:
 
 def _counts_rows(table: Table, column: str) -> bool:
     values = table.parse(column).values
-    return (
-        len(values) > 5 and values[0] in (0, 1) and bool((values == values[0] + np.arange(len(values))).all())
-    )
+    return len(values) > 5 and values[0] in (0, 1) and bool((values == values[0] + np.arange(len(values))).all())
 
 
 def _numeric(table: Table, column: str) -> NDArray[np.float64]:
     values = table.numbers(column, " Correct the cell or, if the column holds names, list it under nominal.")
     if np.isinf(values).any():
-        raise InputError(
-            f"{table.where(column, int(np.isinf(values).argmax()))}: a feature cannot be infinite."
-        )
+        raise InputError(f"{table.where(column, int(np.isinf(values).argmax()))}: a feature cannot be infinite.")
     return values
+
+
+def _refuse_units(table: Table, column: str) -> None:
+    names, codes = table.levels(column)
+    units = Counter(match[1] + match[2] for name in names if (match := _WITH_UNIT.fullmatch(name)))
+    unit, count = units.most_common(1)[0] if units else ("", 0)
+    if count > 5 and 2 * count > len(names):
+        at = int((codes == next(code for code, name in enumerate(names) if unit in name)).argmax())
+        raise InputError(
+            f"{table.where(column, at)}: {table.cell(column, at)!r} is a number with a unit. Remove the "
+            "units or, if the column holds names, list it under nominal."
+        )
 
 
 def _nominal(parts: Sequence[tuple[Table, str]], missing: Collection[str]) -> pd.Categorical:

@@ -1,5 +1,6 @@
 """Reads files of predictions, as other tools and people write them, into `Predictions`."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import parquet
 
 from mcroc.errors import InputError, check_choice, listing
 from mcroc.io.layout.design import Design, read_design
 from mcroc.io.layout.joining import ModelRows, join
 from mcroc.io.layout.keys import Keys
+from mcroc.io.layout.lone_score import refuse_mixed_confidence
 from mcroc.io.layout.options import KINDS, Options
 from mcroc.io.layout.sampling import read_sampling
 from mcroc.io.layout.score_columns import (
@@ -28,6 +31,7 @@ from mcroc.io.layout.weka import from_weka, is_weka
 from mcroc.io.layout.weka_text import read_weka_output
 from mcroc.io.predictions import Predictions
 from mcroc.io.tables.formats import NOT_DELIMITED, read_table, reading, split_name
+from mcroc.io.tables.label_column import class_notes
 from mcroc.io.tables.table import Table
 from mcroc.labels import class_name
 
@@ -120,9 +124,32 @@ def _open(path: Path, options: Options) -> tuple[Table, Options]:
             table = read_weka_output(path)
     if table is None:
         table = read_table(path)
+    if split_name(path)[1] == ".parquet":
+        options = _with_stored_options(path, table, options)
     if is_weka(table):
         return from_weka(table, options)
     return with_plain_labels(table, options.label), options
+
+
+def _with_stored_options(path: Path, table: Table, options: Options) -> Options:
+    """The predictions that a run stored say themselves what their columns are."""
+    with reading(path):
+        metadata = parquet.read_schema(path).metadata or {}
+    try:
+        stored = json.loads(metadata[b"mcroc"])
+        kind, positive = stored["kind"], stored["positive"]
+    except (KeyError, ValueError, TypeError):
+        return options
+    group, weight = (role if role in table.columns else "none" for role in ("group", "weight"))
+    is_vector = "score" in table.columns
+    return replace(
+        options,
+        scores=options.scores or ("score" if is_vector else "score_*",),
+        kind=options.kind or kind,
+        positive=options.positive or (positive if is_vector else None),
+        group=options.group or group,
+        weight=options.weight or weight,
+    )
 
 
 def _read_file(path: Path, options: Options) -> tuple[list[ModelRows], list[str]]:
@@ -139,17 +166,16 @@ def _read_file(path: Path, options: Options) -> tuple[list[ModelRows], list[str]
     if chosen:
         score_sets = named_scores(table, chosen, truth, options)
     else:
-        score_sets = class_score_sets(
-            table, [name for name in free if name not in table.unnamed], truth, options
-        )
+        score_sets = class_score_sets(table, [name for name in free if name not in table.unnamed], truth, options)
     design = read_design(table, roles, _without(free, score_sets), truth)
     if not score_sets:
         score_sets = [
-            other_score_set(
-                table, [name for name in design.free if name not in table.unnamed], truth, options
-            )
+            other_score_set(table, [name for name in design.free if name not in table.unnamed], truth, options)
         ]
         design.free = _without(design.free, score_sets)
+    if design.model is not None and options.kind is None:
+        for found in score_sets:
+            refuse_mixed_confidence(table, found, truth, design.model)
     read_sampling(design, truth)
     score_sets = [for_positive(table, found, truth, options) for found in score_sets]
     return _models(path, truth, score_sets, design), _notes(truth, score_sets, design)
@@ -163,9 +189,7 @@ def _without(columns: Sequence[str], score_sets: Sequence[ScoreSet]) -> list[str
 def _models(path: Path, truth: Truth, score_sets: Sequence[ScoreSet], design: Design) -> list[ModelRows]:
     models = []
     for found in score_sets:
-        has_own_name = len(score_sets) > 1 or (
-            found.values.ndim == len(found.columns) == 1 and own_words(found.name)
-        )
+        has_own_name = len(score_sets) > 1 or (found.values.ndim == len(found.columns) == 1 and own_words(found.name))
         whole = ModelRows(
             path=path,
             name=(found.name or found.columns[0]) if has_own_name else "",
@@ -197,6 +221,7 @@ def _notes(truth: Truth, score_sets: Sequence[ScoreSet], design: Design) -> list
     present = set(truth.labels.names)
     if empty := [name for name in classes if name not in present]:
         lines.append(f"No row is of class {listing(empty)}.")
+    lines += class_notes(classes)
     lines += [found.note for found in score_sets] + design.notes
     if design.free:
         lines.append(f"Ignored: {listing(design.free)}.")
@@ -215,9 +240,7 @@ def _model_names(models: Sequence[ModelRows]) -> list[str]:
     names = [choice[0] for choice in choices]
     for level in range(1, 4):
         times = Counter(names)
-        names = [
-            name if times[name] == 1 else choice[level] for name, choice in zip(names, choices, strict=True)
-        ]
+        names = [name if times[name] == 1 else choice[level] for name, choice in zip(names, choices, strict=True)]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{listing(repeated)} is given twice.")
     return names

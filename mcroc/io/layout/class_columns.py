@@ -126,19 +126,24 @@ def sums_to_one(table: Table, columns: Collection[str]) -> bool:
     return gap_to_one(table, columns) < 0.02
 
 
+@np.errstate(invalid="ignore", over="ignore")
+def are_opposed(table: Table, family: Family) -> bool:
+    """Two classes' scores move against each other, where two models' scores move together."""
+    first, second = (table.parse(column, _SAMPLE_ROWS).values for column in family.by_class.values())
+    return bool(((first > np.median(first)) != (second > np.median(second))).mean() > 0.5)
+
+
 def is_evident(table: Table, family: Family) -> bool:
-    """Whether the columns are class scores beyond doubt: `x1, x2` or `score1, score2` need not be."""
-    if not family.affix and all(family.by_class[name] == name for name in family.by_class):
+    """Whether the columns are class scores beyond doubt: `x1, x2` or `score_a, score_b` need not be."""
+    classes = set(family.by_class)
+    if all(family.by_class[name] == name for name in classes) or sums_to_one(table, family.by_class.values()):
         return True
-    if sums_to_one(table, family.by_class.values()):
-        return True
-    if not any(name.isdigit() for name in family.by_class):
-        return not family.affix or says_score(family.affix)
-    if len(family.by_class) == 2 and set(family.by_class) != {"0", "1"}:
-        return not MARGIN_WORDS.isdisjoint(words(family.affix))
-    return says_score(family.affix) or any(
-        column.startswith("X") for column in family.by_class.values() if not family.affix
-    )
+    if len(classes) == 2 and family.affix and all(len(name) == 1 for name in classes):
+        if not MARGIN_WORDS.isdisjoint(words(family.affix)):
+            return True
+        # score1 and score2 are as likely two markers, which may well be opposed.
+        return classes != {"1", "2"} and says_score(family.affix) and are_opposed(table, family)
+    return not family.affix or says_score(family.affix)
 
 
 def with_empty_classes(table: Table, family: Family, columns: Sequence[str]) -> Family:
@@ -178,9 +183,7 @@ def scored_class(column: str, classes: Sequence[str]) -> str | None:
             if name.lstrip("+-").isdigit():
                 # With labels 1 and 2, p1 is as likely to be predict_proba's second column.
                 is_plain = not own_words(f"{prefix} {suffix}") and not PROBABILITY_WORDS.isdisjoint(around)
-                if prefix in (".pred_", "prob.") or (
-                    is_plain and assumed_positive(classes) and "-1" not in classes
-                ):
+                if prefix in (".pred_", "prob.") or (is_plain and assumed_positive(classes) and "-1" not in classes):
                     return name
             elif says_score(f"{prefix} {suffix}"):
                 return name

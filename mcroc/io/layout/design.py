@@ -18,9 +18,7 @@ _FOLD_AND_REPEAT = (
     re.compile(r"(?P<repeat>rep(eat)?[ _]?\d+)[\W_]*(?P<fold>fold[ _]?\d+)", re.IGNORECASE),
 )
 _TIDYMODELS_ID = {
-    "fold": re.compile(
-        r"(Fold|Bootstrap|Resample|Slice)\d+|Apparent|validation|train/test split", re.IGNORECASE
-    ),
+    "fold": re.compile(r"(Fold|Bootstrap|Resample|Slice)\d+|Apparent|validation|train/test split", re.IGNORECASE),
     "repeat": re.compile(r"Repeat\d+", re.IGNORECASE),
 }
 _OVERLAPPING_FOLD = re.compile(r"(bootstrap|resample)\d+", re.IGNORECASE)
@@ -113,15 +111,16 @@ def _resampling_column(design: Design, role: str, names: Sequence[str]) -> str |
         if (values := design.values(column)) and all(map(_TIDYMODELS_ID[role].fullmatch, values))
     ]
     found += design.discrete(names)
+    if len(found) < 2:
+        return next(iter(found), None)
     varying = [column for column in found if len(read_keys(design.table, column, role)) > 1]
     if len(varying) > 1:
         keys = [read_keys(design.table, column, role) for column in varying]
         if any(len(other) != len(keys[0]) or first_conflict(keys[0], other.codes) for other in keys[1:]):
             raise InputError(
-                f"{design.table.source}: the {role} could be any of {listing(varying)}. Name it with "
-                f"--{role}."
+                f"{design.table.source}: the {role} could be any of {listing(varying)}. Name it with --{role}."
             )
-    return next(iter(varying or found), None)
+    return (varying or found)[0]
 
 
 def _read_folds(design: Design) -> None:
@@ -143,9 +142,7 @@ def _read_folds(design: Design) -> None:
         numbers = [re.sub(r"(?i)^rep(eat)?[ _]?0*(?=\d)", "", name) for name in design.repeat.names()]
         if all(number.isdecimal() and len(number) < 10 for number in numbers):
             design.repeat = design.repeat.renamed(map(int, numbers))
-    design.fold, design.repeat = (
-        keys if keys and len(keys) > 1 else None for keys in (design.fold, design.repeat)
-    )
+    design.fold, design.repeat = (keys if keys and len(keys) > 1 else None for keys in (design.fold, design.repeat))
     if design.repeat:
         design.notes.append(f"Repeats: {len(design.repeat)}, in {repeat_column!r}.")
     design.notes.append(f"Folds: {len(design.fold)}, in {fold_column!r}." if design.fold else "Folds: none.")
@@ -164,9 +161,7 @@ def _read_models(design: Design) -> None:
     parts = {column: design.claim(column, "model") for column in columns}
     varying = {column: keys for column, keys in parts.items() if len(keys) > 1}
     # A lone .config is tidymodels' "Preprocessor1_Model1"; the file's name says more.
-    shown = varying or {
-        column: parts[column] for column in columns[:1] if name_key(column) not in ("config", "epoch")
-    }
+    shown = varying or {column: parts[column] for column in columns[:1] if name_key(column) not in ("config", "epoch")}
     if not shown:
         return
     models = Keys.of(combine(*(keys.codes for keys in shown.values())))
@@ -210,9 +205,7 @@ def _read_ids(design: Design, truth: Truth) -> None:
     if column is not None:
         design.id = ids = design.claim(column, "id")
         if rows := first_repeat(ids, design.model, design.repeat, design.fold) or (
-            design.repeat and first_repeat(ids, design.model, design.repeat)
-            if _folds_partition(design)
-            else None
+            design.repeat and first_repeat(ids, design.model, design.repeat) if _folds_partition(design) else None
         ):
             raise InputError(
                 f"{table.where(column, rows[1])}: the id {ids.name(rows[1])!r} is also in row "
@@ -237,9 +230,7 @@ def _folds_partition(design: Design) -> bool:
 
 def _note_or_refuse_repeats(design: Design, column: str | None) -> None:
     recurs = design.id is not None and first_repeat(design.id, design.model) is not None
-    if (design.repeat or not _folds_partition(design)) and (
-        design.id is None or (design.id_is_index and not recurs)
-    ):
+    if (design.repeat or not _folds_partition(design)) and (design.id is None or (design.id_is_index and not recurs)):
         way_out = "--repeat none" if design.repeat else "--fold none"
         raise InputError(
             f"{design.table.source}: the rows come from repeats or resamples of the same cases, but no "
@@ -261,9 +252,7 @@ def _id_column(design: Design) -> str | None:
         for column in design.discrete(vocabulary.SUBJECT)
         if not first_repeat(read_keys(design.table, column, "id"), design.model, design.repeat)
     ]
-    counters = [
-        column for column in found if name_key(column) in ("index", "idx", "row") and column != ".row"
-    ]
+    counters = [column for column in found if name_key(column) in ("index", "idx", "row") and column != ".row"]
     return next(iter([column for column in found if column not in counters] + subjects + counters), None)
 
 
@@ -271,11 +260,7 @@ def _index_column(design: Design, truth: Truth) -> str | None:
     """A data frame's index may have come from the data set, or may only count the rows of each piece."""
     table = design.table
     for column in design.free:
-        if (
-            column not in table.unnamed
-            or table.has_fractions(column)
-            or is_empty(table.columns[column]).any()
-        ):
+        if column not in table.unnamed or table.has_fractions(column) or is_empty(table.columns[column]).any():
             continue
         ids = read_keys(table, column, "id")
         if len(ids) == len(table):

@@ -151,15 +151,11 @@ def _check_sampling(first: ModelRows, other: ModelRows) -> None:
         mine, theirs = getattr(first, role), getattr(other, role)
         if (mine is None) != (theirs is None):
             has, lacks = (first, other) if theirs is None else (other, first)
-            raise InputError(
-                f"{has} has {role}s and {lacks} has none. Add them there, or pass --{role} none."
-            )
+            raise InputError(f"{has} has {role}s and {lacks} has none. Add them there, or pass --{role} none.")
         if mine is None:
             continue
         # Weights may have been saved to different precision.
-        differs = (
-            ~np.isclose(mine, theirs, 1e-6, 0) if role == "weight" else mine.codes != theirs.codes_in(mine)
-        )
+        differs = ~np.isclose(mine, theirs, 1e-6, 0) if role == "weight" else mine.codes != theirs.codes_in(mine)
         if differs.any():
             row = int(differs.argmax())
             raise InputError(
@@ -177,11 +173,7 @@ def _with_common_classes(models: Sequence[ModelRows]) -> list[ModelRows]:
     for model in models:
         if model.classes != classes:
             places = {name: place for place, name in enumerate(model.classes)}
-            scores = (
-                model.scores
-                if model.scores.ndim == 1
-                else model.scores[:, [places[name] for name in classes]]
-            )
+            scores = model.scores if model.scores.ndim == 1 else model.scores[:, [places[name] for name in classes]]
             truth = np.array([index.get(name, -1) for name in model.classes], dtype=np.int32)[model.truth]
             model = replace(model, classes=classes, truth=truth, scores=scores)
         aligned.append(replace(model, weight=models[0].weight))

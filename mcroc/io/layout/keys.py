@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mcroc.io.tables.label_column import MISSING_WORDS
 from mcroc.io.tables.numerals import matches
 from mcroc.io.tables.table import Table, is_empty, is_number
 
@@ -81,15 +82,24 @@ def read_keys(table: Table, column: str, what: str) -> Keys:
     table.refuse_missing(column, is_empty(cells), f"the {what} is missing")
     if is_number(cells):
         try:
-            return Keys.of(pc.cast(cells, pa.int64()))
+            return _whole_numbers(cells)
         except pa.ArrowInvalid:
             pass
     cells = pc.cast(cells, pa.string())
     if matches(cells, r"^(0|-?[1-9]\d{0,17})$").all():
-        return Keys.of(pc.cast(cells, pa.int64()))
-    if matches(cells, r"^(0|-?[1-9]\d{0,17})([.,]0+)?$").all():
-        return Keys.of(pc.cast(pc.replace_substring_regex(cells, "[.,]0+$", ""), pa.int64()))
+        return _whole_numbers(cells)
+    is_whole = matches(cells, r"^(0|-?[1-9]\d{0,17})([.,]0+)?$")
+    is_gap = pc.is_in(cells, pa.array(sorted(MISSING_WORDS))).to_numpy()
+    if is_whole.any() and (is_whole | is_gap).all():
+        table.refuse_missing(column, is_gap, f"the {what} is missing")
+        return _whole_numbers(pc.replace_substring_regex(cells, "[.,]0+$", ""))
     return Keys.of(cells)
+
+
+def _whole_numbers(cells: pa.ChunkedArray) -> Keys:
+    # Sorting takes a third of the memory of a hash table when all the ids differ.
+    values, codes = np.unique(pc.cast(cells, pa.int64()).to_numpy(), return_inverse=True)
+    return Keys(pa.array(values), codes.astype(np.int32))
 
 
 def combine(*columns: NDArray[np.integer]) -> NDArray[np.int64]:

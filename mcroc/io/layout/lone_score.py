@@ -5,13 +5,16 @@ from numpy.typing import NDArray
 
 from mcroc.errors import InputError, listing
 from mcroc.io.layout.class_columns import scored_class
+from mcroc.io.layout.keys import Keys
 from mcroc.io.layout.options import Options, find_class
 from mcroc.io.layout.score_set import ScoreSet, hard_labels, read_predicted, read_scores, stated_kind
 from mcroc.io.layout.truth import Truth
-from mcroc.io.layout.vocabulary import CONFIDENCE
+from mcroc.io.layout.vocabulary import CONFIDENCE, OTHER_DIRECTION, says_score, words
 from mcroc.io.tables.label_column import recode
 from mcroc.io.tables.table import Table, name_key
 from mcroc.labels import assumed_positive
+
+_FEWEST_TELLING_ROWS = 20
 
 
 def lone_score(table: Table, column: str, truth: Truth, options: Options) -> ScoreSet:
@@ -44,11 +47,7 @@ def lone_score(table: Table, column: str, truth: Truth, options: Options) -> Sco
 def too_many_classes(table: Table, column: str, truth: Truth) -> InputError:
     """The error for one score and more than two classes."""
     rarest = truth.labels.names[np.bincount(truth.labels.codes).argmin()]
-    hard = (
-        f" To use the predicted classes alone, pass --score {truth.predicted[0]!r}."
-        if truth.predicted
-        else ""
-    )
+    hard = f" To use the predicted classes alone, pass --score {truth.predicted[0]!r}." if truth.predicted else ""
     return InputError(
         f"{table.source}: one score, {column!r}, can rank two classes, but {truth.column!r} has "
         f"{len(truth.classes)}: {listing(truth.classes)} (the rarest, {rarest!r}, is in row "
@@ -88,6 +87,11 @@ def _positive(table: Table, column: str, named: str | None, truth: Truth, option
             f"{table.source}: say which class a high {column!r} stands for, with --positive. "
             f"The classes are {listing(truth.classes)}."
         )
+    if named is None and not OTHER_DIRECTION.isdisjoint([*words(column), name_key(column)]):
+        raise InputError(
+            f"{table.source}: by its name, a high {column!r} need not mean {assumed!r}. Name a score column "
+            "with --score, or say which class a high value stands for with --positive."
+        )
     if named is None and _threshold_favours(table, column, truth) not in (None, assumed):
         raise InputError(
             f"{table.source}: {truth.predicted[0]!r} predicts {assumed!r} where {column!r} is low, so the "
@@ -111,12 +115,31 @@ def _threshold_favours(table: Table, column: str, truth: Truth) -> str | None:
     return None
 
 
+def _could_be_confidence(values: NDArray[np.floating]) -> bool:
+    return bool(0.5 <= values.min() <= values.max() <= 1)
+
+
+def refuse_mixed_confidence(table: Table, found: ScoreSet, truth: Truth, models: Keys) -> None:
+    """In a long table, one model may have saved its confidence where the others saved a score."""
+    if found.values.ndim > 1 or not truth.predicted:
+        return
+    for code, name in enumerate(models.names()):
+        values = found.values[models.codes == code]
+        if len(values) >= _FEWEST_TELLING_ROWS and _could_be_confidence(values):
+            raise InputError(
+                f"{table.source}: for the model {name!r}, {found.columns[0]!r} is never under a half, so it "
+                "may be the probability of whichever class was predicted. If it is a score, pass --kind "
+                "probability; if not, give that model a file of its own."
+            )
+
+
 def _is_confidence(table: Table, column: str, values: NDArray[np.float64], truth: Truth) -> bool:
     """Whether the column is the probability of whichever class was predicted, which is never under a half."""
     by_name = name_key(column) in CONFIDENCE
-    in_range = 0.5 <= values.min() <= values.max() <= 1
+    in_range = _could_be_confidence(values)
     as_percent = 50 <= values.min() <= values.max() <= 100 and bool(truth.predicted)
-    if not by_name and not (truth.predicted and (in_range or as_percent)):
+    is_suspect = bool(truth.predicted) or (says_score(column) and len(values) >= _FEWEST_TELLING_ROWS)
+    if not by_name and not (is_suspect and (in_range or as_percent)):
         return False
     is_thresholded = _threshold_favours(table, column, truth) is not None
     if truth.predicted and in_range and (by_name or not is_thresholded):
@@ -149,5 +172,5 @@ def _from_confidence(table: Table, column: str, values: NDArray[np.float64], tru
         classes=truth.classes,
         values=np.where(is_predicted, values[:, None], 1 - values[:, None]),
         kind="probability",
-        note=f"Scores: {column!r} is the probability of the class in {truth.predicted[0]!r}; the other has 1 − p.",
+        note=f"Scores: {column!r} is the probability of the predicted class; the other has 1 − p.",
     )

@@ -91,9 +91,7 @@ def _refuse_stacked_rows(design: Design, truth: Truth) -> None:
         if n_blocks < 2 or len(labels) % n_blocks or len(labels) < n_blocks * _FEWEST_ROWS_IN_A_STACK:
             continue
         codes = design.table.levels(column).codes
-        if any(
-            keys and not first_conflict(keys, codes) for keys in (design.model, design.fold, design.group)
-        ):
+        if any(keys and not first_conflict(keys, codes) for keys in (design.model, design.fold, design.group)):
             continue
         blocks, stacked = codes.reshape(n_blocks, -1), labels.reshape(n_blocks, -1)
         if np.all(blocks == blocks[:, :1]) and np.all(stacked == stacked[0]):

@@ -5,14 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from mcroc.errors import InputError, listing
-from mcroc.io.layout.class_columns import Family, find_families, is_evident, sums_to_one, with_empty_classes
+from mcroc.io.layout.class_columns import (
+    Family,
+    are_opposed,
+    find_families,
+    is_evident,
+    sums_to_one,
+    with_empty_classes,
+)
 from mcroc.io.layout.lone_score import lone_score, too_many_classes
 from mcroc.io.layout.options import Options, find_class
 from mcroc.io.layout.score_set import ScoreSet, class_scores, hard_labels, matrix_scores
 from mcroc.io.layout.truth import Truth
-from mcroc.io.layout.vocabulary import GROUP, MAYBE_WEIGHT, own_words, says_score
+from mcroc.io.layout.vocabulary import GROUP, MAYBE_WEIGHT, PROBABILITY_WORDS, own_words, says_score, words
 from mcroc.io.tables.table import Table, name_key, tidy_name
 from mcroc.labels import class_name
 
@@ -36,9 +44,7 @@ def named_columns(table: Table, options: Options) -> dict[str, str | None]:
     return named
 
 
-def named_scores(
-    table: Table, named: dict[str, str | None], truth: Truth, options: Options
-) -> list[ScoreSet]:
+def named_scores(table: Table, named: dict[str, str | None], truth: Truth, options: Options) -> list[ScoreSet]:
     """A column a class where the headers say so; every other named column is a model of its own."""
     if truth.column in named:
         raise InputError(f"{table.source}: {truth.column!r} cannot be both the label and a score.")
@@ -46,8 +52,7 @@ def named_scores(
         by_class = {name: column for column, name in named.items() if name is not None}
         if len(by_class) < len(named) or not set(truth.classes) <= by_class.keys():
             raise InputError(
-                f"{table.source}: give one --score CLASS=COLUMN for each of the classes "
-                f"{listing(truth.classes)}."
+                f"{table.source}: give one --score CLASS=COLUMN for each of the classes {listing(truth.classes)}."
             )
         return [class_scores(table, by_class, options, "")]
     found = [matrix_scores(table, name, truth, options) for name in named if name in table.matrices]
@@ -56,8 +61,7 @@ def named_scores(
         columns = [name for name in columns if name not in truth.predicted or name in options.scores]
     families = find_families(columns, truth.classes)
     for family in _complete(families, truth):
-        are_numbered = len(truth.classes) == 2 and all(name.isdigit() for name in truth.classes)
-        if set(family.by_class.values()) <= set(columns) and (not are_numbered or is_evident(table, family)):
+        if set(family.by_class.values()) <= set(columns) and not _are_two_markers(table, family):
             found.append(_family_scores(table, family, columns, options))
             columns = [name for name in columns if name not in found[-1].columns]
     if not found and len(truth.classes) > 2 and not options.order and options.kind != "label":
@@ -72,6 +76,12 @@ def named_scores(
     return found + [lone_score(table, column, truth, options) for column in columns]
 
 
+def _are_two_markers(table: Table, family: Family) -> bool:
+    if len(family.by_class) > 2 or is_evident(table, family):
+        return False
+    return all(name.isdigit() for name in family.by_class) or not are_opposed(table, family)
+
+
 def class_score_sets(table: Table, free: Sequence[str], truth: Truth, options: Options) -> list[ScoreSet]:
     """The scores in a matrix or in a column a class; none if the file has neither."""
     if options.kind in ("label", "confidence") or options.order:
@@ -79,9 +89,7 @@ def class_score_sets(table: Table, free: Sequence[str], truth: Truth, options: O
     if table.matrices:
         matrices = list(filter(says_score, table.matrices)) or list(table.matrices)
         if len(matrices) > 1:
-            raise InputError(
-                f"{table.source}: the scores could be any of {listing(matrices)}. Choose with --score."
-            )
+            raise InputError(f"{table.source}: the scores could be any of {listing(matrices)}. Choose with --score.")
         return [matrix_scores(table, matrices[0], truth, options)]
     families = [
         family
@@ -94,9 +102,7 @@ def class_score_sets(table: Table, free: Sequence[str], truth: Truth, options: O
         return [_family_scores(table, family, free, options) for family in evident]
     if families:
         flags = " or ".join(_flags(family) for family in (evident or families)[:4])
-        raise InputError(
-            f"{table.source}: cannot tell which columns are the class scores. Choose with {flags}."
-        )
+        raise InputError(f"{table.source}: cannot tell which columns are the class scores. Choose with {flags}.")
     return []
 
 
@@ -116,6 +122,11 @@ def other_score_set(table: Table, free: Sequence[str], truth: Truth, options: Op
     if options.kind == "label":
         numeric = []
     likely = list(filter(says_score, numeric))
+    if predicted:  # a tuning parameter, say
+        numeric = [name for name in numeric if name in likely or len(pc.unique(table.columns[name][:2000])) > 1]
+    if not likely and options.kind != "label":
+        _refuse_unreadable_scores(table, [name for name in free if name not in predicted and says_score(name)])
+    _refuse_a_row_a_class(table, free, truth)
     if len(truth.classes) > 2 and not options.order:
         _refuse_partial(table, find_families(numeric, truth.classes), truth)
         fractional = list(filter(table.has_fractions, numeric))
@@ -127,11 +138,7 @@ def other_score_set(table: Table, free: Sequence[str], truth: Truth, options: Op
     candidates = likely or numeric + predicted
     if len(candidates) == 1:
         column = candidates[0]
-        found = (
-            hard_labels(table, column, truth)
-            if column in predicted
-            else lone_score(table, column, truth, options)
-        )
+        found = hard_labels(table, column, truth) if column in predicted else lone_score(table, column, truth, options)
         return replace(found, name="")
     if candidates:
         if len(likely) > 1 and sums_to_one(table, likely):
@@ -191,6 +198,26 @@ def _refuse_partial(table: Table, families: Sequence[Family], truth: Truth) -> N
                 f"{listing(missing)}, as there is for {listing(family.by_class)}. Correct the label, or bind "
                 "each class with --score CLASS=COLUMN."
             )
+
+
+def _refuse_unreadable_scores(table: Table, columns: Sequence[str]) -> None:
+    for column in columns:
+        if not PROBABILITY_WORDS.isdisjoint(words(column)) or not own_words(column):
+            raise InputError(
+                f"{table.where(column, 0)}: {table.cell(column, 0)!r} is not a number. Save one number a "
+                "cell and a column a class, or name other scores with --score."
+            )
+
+
+def _refuse_a_row_a_class(table: Table, columns: Sequence[str], truth: Truth) -> None:
+    for column in columns:
+        if name_key(column) in ("class", "variable", "name", "level") and table.has_few_values(column):
+            names, codes = table.levels(column)
+            if set(names) == set(truth.classes) and np.ptp(np.bincount(codes[codes >= 0])) == 0:
+                raise InputError(
+                    f"{table.source}: by {column!r}, each case seems to have a row for each class. Save a "
+                    "row a case and a column a class or, if it is not so, name the score with --score."
+                )
 
 
 def _unbound(table: Table, columns: Sequence[str], truth: Truth) -> InputError:

@@ -10,8 +10,10 @@ from mcroc.errors import InputError, listing
 from mcroc.io.layout.options import Kind, Options
 from mcroc.io.layout.truth import Truth
 from mcroc.io.layout.vocabulary import MARGIN_WORDS, words
-from mcroc.io.tables.label_column import MISSING_WORDS, read_labels, recode
+from mcroc.io.tables.label_column import MISSING_WORDS, read_labels, recode, refuse_stray_classes
 from mcroc.io.tables.table import Levels, Table, is_number, name_key
+
+_MOST_ONE_HOT_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,8 +57,7 @@ def class_scores(table: Table, by_class: Mapping[str, str], options: Options, na
         values[:, place] = read_scores(table, column, options)
     if options.kind == "confidence" or (options.kind == "label" and not _is_one_hot(values)):
         raise InputError(
-            f"{table.source}: --kind {options.kind} does not fit the class scores in "
-            f"{listing(by_class.values())}."
+            f"{table.source}: --kind {options.kind} does not fit the class scores in {listing(by_class.values())}."
         )
     return ScoreSet(
         name=name,
@@ -73,7 +74,7 @@ def _is_one_hot(values: NDArray[np.floating]) -> bool:
 
 
 def matrix_scores(table: Table, matrix: str, truth: Truth, options: Options) -> ScoreSet:
-    """An array whose columns have no names: they follow the file's list of classes, else the sorted labels."""
+    """An array's columns have no names: they follow the file's list of classes, else the sorted labels."""
     columns, present = table.matrices[matrix], truth.classes
     numbers = tuple(map(str, range(len(columns))))
     is_text = not is_number(table.columns[truth.column])
@@ -97,8 +98,15 @@ def matrix_scores(table: Table, matrix: str, truth: Truth, options: Options) -> 
 
 def hard_labels(table: Table, column: str, truth: Truth) -> ScoreSet:
     """Predicted classes, one-hot."""
+    refuse_stray_classes(table, truth.column, truth.labels)
     predicted = read_predicted(table, column, truth)
     classes = (*truth.classes, *sorted(set(predicted.names) - set(truth.classes)))
+    if len(table) * len(classes) > _MOST_ONE_HOT_CELLS:
+        raise InputError(
+            f"{table.source}: {len(table):,} rows of {len(classes):,} classes are too many for predicted "
+            f"classes alone; the most is {_MOST_ONE_HOT_CELLS:,} rows times classes. Is {truth.column!r} the "
+            "label?"
+        )
     values = np.zeros((len(table), len(classes)))
     values[np.arange(len(table)), recode(predicted, classes)] = 1
     return ScoreSet(
@@ -118,9 +126,7 @@ def read_predicted(table: Table, column: str, truth: Truth) -> Levels:
     spellings = set(map(name_key, present))
     all_predicted = present <= set(predicted.names)
     for code, name in enumerate(predicted.names):
-        if name not in present and (
-            not all_predicted or name_key(name) in spellings or name in MISSING_WORDS
-        ):
+        if name not in present and (not all_predicted or name_key(name) in spellings or name in MISSING_WORDS):
             raise InputError(
                 f"{table.where(column, int((predicted.codes == code).argmax()))}: the prediction {name!r} is "
                 f"not one of the classes {listing(truth.classes)}. Spell predicted and true classes alike."

@@ -111,7 +111,7 @@ def _guess_column(table: Table, free: Sequence[str], discrete: Sequence[str]) ->
     candidates = [name for name in free if name_key(name) in vocabulary.TRUTH]
     if not candidates:
         candidates = [name for name in free if name_key(name) in vocabulary.LABEL]
-        if len(candidates) == 1 and name_key(candidates[0]) in ("label", "labels", "class"):
+        if len(candidates) == 1 and _could_be_predicted(table, candidates[0]):
             values = _first_values(table, candidates[0])
             candidates = [name for name in unexplained if _first_values(table, name) == values]
     if not candidates:
@@ -120,13 +120,26 @@ def _guess_column(table: Table, free: Sequence[str], discrete: Sequence[str]) ->
         return candidates[0]
     if candidates:
         raise InputError(
-            f"{table.source}: the true classes could be in any of {listing(candidates)}. Name the column "
-            "with --label."
+            f"{table.source}: the true classes could be in any of {listing(candidates)}. Name the column with --label."
         )
     raise InputError(
         f"{table.source}: no column is plainly the true class. Name it with --label. "
         f"The columns are {listing(table.columns)}."
     )
+
+
+def _could_be_predicted(table: Table, column: str) -> bool:
+    """PyCaret calls its prediction Label. But 0/1 labels share their values with many a covariate."""
+    if name_key(column) not in ("label", "labels", "class"):
+        return False
+    others = [name for name in table.columns if name != column]
+    if any(name_key(name) in vocabulary.PREDICTED for name in others):
+        return False
+    labels = table.parse(column, 2000).values
+    scores = [table.parse(name, 2000).values for name in others if table.has_fractions(name)]
+    if set(labels) != {0, 1} or not scores:
+        return True
+    return any(score.min() >= 0.5 or score[labels == 1].min() >= score[labels == 0].max() for score in scores)
 
 
 def _is_scored(table: Table, column: str, discrete: Sequence[str]) -> bool:

@@ -26,42 +26,34 @@ CONFIDENCE = _names(
     "predconf predconfidence predictionconfidence confidencescore"
 )
 
-PROBABILITY_WORDS = frozenset(
-    _names("p pr prob probs proba probas probability probabilities posterior softmax")
-)
+PROBABILITY_WORDS = frozenset(_names("p pr prob probs proba probas probability probabilities posterior softmax"))
 MARGIN_WORDS = frozenset(_names("logit logits margin margins decision logprob logprobs logp logodds"))
 SCORE_WORDS = PROBABILITY_WORDS | MARGIN_WORDS
-SCORE_WORDS |= frozenset(
-    _names("score scores pred preds predict predicted prediction predictions confidence")
-)
+SCORE_WORDS |= frozenset(_names("score scores pred preds predict predicted prediction predictions confidence"))
 FILLER_WORDS = frozenset(_names("y class label of for is function value values"))
+OTHER_DIRECTION = frozenset(
+    _names("neg negative not false true correct control normal benign loss error distance pvalue rank")
+)
 NOT_A_CLASS = frozenset(_names("class label max min sum total true pred predicted top value"))
 
 # In order of preference.
-MODEL = _names(
-    "wflowid model modelname modelid learner learnerid classifier algorithm method estimator config epoch"
-)
+MODEL = _names("wflowid model modelname modelid learner learnerid classifier algorithm method estimator config epoch")
 FOLD = _names(
-    "fold folds foldid foldidx foldindex foldno foldnumber cvfold kfold testfold resample split iteration "
-    "iter"
+    "fold folds foldid foldidx foldindex foldno foldnumber cvfold kfold testfold resample split iteration iter"
 )
 REPEAT = _names("repeat repeats rep repetition repeatid replicate run seed")
 ID = _names(
     "rowindex rowids rowid id caseid sampleid instanceid exampleid imageid recordid uid uuid row case sample "
     "instance filename file image path index idx"
 )
-SUBJECT = _names(
-    "subject subjectid patient patientid participant participantid speaker speakerid cluster clusterid"
-)
+SUBJECT = _names("subject subjectid patient patientid participant participantid speaker speakerid cluster clusterid")
 GROUP = _names("group groups groupid")
 WEIGHT = _names("sampleweight sampleweights samplingweight caseweight caseweights casewts weights")
 MAYBE_WEIGHT = _names("weight wt wts w count counts freq frequency")
 PART = _names("split set subset partition phase stage predictset fold dataset")
 DATASET = _names("dataset datasetname task taskid")
 
-BOOKKEEPING = frozenset(
-    MODEL + FOLD + REPEAT + ID + SUBJECT + WEIGHT + MAYBE_WEIGHT + PART + DATASET + ("id2",)
-)
+BOOKKEEPING = frozenset(MODEL + FOLD + REPEAT + ID + SUBJECT + WEIGHT + MAYBE_WEIGHT + PART + DATASET + ("id2",))
 
 
 def words(text: str) -> list[str]:

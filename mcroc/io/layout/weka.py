@@ -38,9 +38,7 @@ def from_weka(table: Table, options: Options) -> tuple[Table, Options]:
     else:
         score_columns = [own["prediction"]]
         wants_labels = options.kind == "label" or list(map(name_key, options.scores)) == ["predicted"]
-        scores = (
-            [] if wants_labels else _two_class_distribution(table, own["prediction"], predicted, spellings)
-        )
+        scores = [] if wants_labels else _two_class_distribution(table, own["prediction"], predicted, spellings)
     names = _class_names(spellings, len(scores) or max(spellings) + 1)
 
     dropped = {own["inst"], own.get("error"), *score_columns}
@@ -75,9 +73,7 @@ def _class_indexes(table: Table, column: str, spellings: dict[int, str]) -> NDAr
     for code, name in enumerate(names):
         match = _LABEL.fullmatch(name)
         if match is None or match[2] == "?" or int(match[1]) > MAX_CLASSES:
-            problem = (
-                "the label is missing" if name.endswith("?") else f"{name!r} is not a class such as 2:yes"
-            )
+            problem = "the label is missing" if name.endswith("?") else f"{name!r} is not a class such as 2:yes"
             raise InputError(f"{table.where(column, int((codes == code).argmax()))}: {problem}.")
         index, text = int(match[1]) - 1, match[2]
         if text.startswith("'"):
@@ -105,11 +101,7 @@ def _full_name(name: str, names: tuple[str, ...], spellings: dict[int, str]) -> 
         return name
     if (match := _LABEL.fullmatch(name)) and int(match[1]) <= len(names):
         return names[int(match[1]) - 1]
-    cut = [
-        index
-        for index, text in spellings.items()
-        if len(text) >= _SHORTEST_CUT_NAME and name.startswith(text)
-    ]
+    cut = [index for index, text in spellings.items() if len(text) >= _SHORTEST_CUT_NAME and name.startswith(text)]
     return names[cut[0]] if len(cut) == 1 else name
 
 

@@ -66,11 +66,7 @@ def _text_rows(source: str, lines: Sequence[str], start: int) -> list[list[str]]
                 f"{source}, row {number}: {line.strip()[:80]!r} is not a line of Weka's class predictions "
                 "like the others (number, actual, predicted, probabilities)."
             )
-        values = (
-            re.findall(r"(?:^|,)('(?:\\.|[^'\\])*'|[^,]*)", match["attributes"] or "") if attributes else []
-        )
+        values = re.findall(r"(?:^|,)('(?:\\.|[^'\\])*'|[^,]*)", match["attributes"] or "") if attributes else []
         rows.append([match["inst"], match["actual"], match["predicted"], *scores, *values])
-    scores = (
-        ["distribution", *[""] * (n_scores - 1)] if "distribution" in lines[0].lower() else ["prediction"]
-    )
+    scores = ["distribution", *[""] * (n_scores - 1)] if "distribution" in lines[0].lower() else ["prediction"]
     return [["inst#", "actual", "predicted", *scores, *attributes], *rows]

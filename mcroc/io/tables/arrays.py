@@ -27,9 +27,7 @@ def read_parquet(path: Path) -> Table:
         index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     except ValueError:
         raise InputError(f"{path.name} cannot be read: its pandas metadata is damaged.") from None
-    named = [
-        (name, _as_matrix(cells)) for name, cells in zip(stored.column_names, stored.columns, strict=True)
-    ]
+    named = [(name, _as_matrix(cells)) for name, cells in zip(stored.column_names, stored.columns, strict=True)]
     table = _spread(path.name, named)
     return replace(table, unnamed=table.unnamed | {name for name in table.columns if name in index})
 
@@ -60,14 +58,12 @@ def read_npz(path: Path) -> Table:
     class_names = None
     if lists:
         names = _cells(path.name, lists[0], arrays.pop(lists[0])).to_pylist()
-        class_names = tuple(class_name(tidy_name(name)) for name in names)
+        class_names = tuple(tidy_name(class_name(name)) for name in names)
         if len(set(class_names)) < len(class_names):
             raise InputError(f"{path.name}: {lists[0]!r} names a class twice: {listing(class_names)}.")
     per_row = {name: array for name, array in arrays.items() if array.ndim in (1, 2) and len(array) == n_rows}
     others = [f"{name} {array.shape}" for name, array in arrays.items() if name not in per_row]
-    if len(per_row) < 2 or any(
-        array.ndim and 2 * len(array) > n_rows > len(array) for array in arrays.values()
-    ):
+    if len(per_row) < 2 or any(array.ndim and 2 * len(array) > n_rows > len(array) for array in arrays.values()):
         shapes = listing(f"{name} {array.shape}" for name, array in arrays.items())
         raise InputError(f"{path.name} must hold labels and scores with one entry a case; it has {shapes}.")
     notes = (f"Ignored, as not one entry a row: {listing(others)}.",) if others else ()
@@ -83,9 +79,7 @@ def _lists_classes(name: str, arrays: Mapping[str, np.ndarray], n_rows: int, wid
 
 def _cells(source: str, name: str, array: np.ndarray) -> pa.ChunkedArray:
     if array.dtype.kind not in "biufSU" or (array.dtype.kind == "f" and array.dtype.itemsize > 8):
-        raise InputError(
-            f"{source}: {name!r} has the type {array.dtype}; save it as float64, integers or text."
-        )
+        raise InputError(f"{source}: {name!r} has the type {array.dtype}; save it as float64, integers or text.")
     cells = pa.array(np.ascontiguousarray(array, dtype=array.dtype.newbyteorder("=")))
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
@@ -101,9 +95,7 @@ def _spread(source: str, named: list[tuple[str, pa.ChunkedArray | np.ndarray]]) 
             headers.append(name)
             columns.append(_cells(source, name, values.ravel()))
         elif values.shape[1] > MAX_CLASSES:
-            raise InputError(
-                f"{source}: {name!r} has more than {MAX_CLASSES:,} columns, the most classes allowed."
-            )
+            raise InputError(f"{source}: {name!r} has more than {MAX_CLASSES:,} columns, the most classes allowed.")
         elif values.shape[1]:
             parts = tuple(f"{tidy_name(name)}[{place}]" for place in range(values.shape[1]))
             matrices[tidy_name(name)] = parts

@@ -107,27 +107,34 @@ def _read_large(path: Path, separator: str) -> Table | None:
         for cells in zip(*body, strict=True)
     ]
     has_comma = any("," in cell for row in body for cell, wanted in zip(row, decimals, strict=True) if wanted)
-    types = {str(place): pa.float64() if wanted else pa.string() for place, wanted in enumerate(decimals)}
+    decimal_point = "," if has_comma else "."
+    # A cell that is no number fails the first reading; as text, it can be found and named.
+    for as_numbers in dict.fromkeys([tuple(decimals), (False,) * width]):
+        columns = _arrow_columns(path, separator, decimal_point, header_at + 1, as_numbers)
+        if columns is not None:
+            if any(map(_has_stray_quote, columns)):
+                return None
+            return table_from_columns(path.name, sample, header_at, (columns.pop(0) for _ in range(width)))
+    return None
+
+
+def _arrow_columns(
+    path: Path, separator: str, decimal_point: str, skip_rows: int, as_numbers: Sequence[bool]
+) -> list[pa.ChunkedArray] | None:
+    types = {str(place): pa.float64() if wanted else pa.string() for place, wanted in enumerate(as_numbers)}
     try:
         with (
             pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None) as stream,
             arrow_csv.open_csv(
                 stream,
-                arrow_csv.ReadOptions(
-                    column_names=list(types), skip_rows=header_at + 1, block_size=_BLOCK_BYTES
-                ),
-                arrow_csv.ParseOptions(
-                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
-                ),
-                arrow_csv.ConvertOptions(column_types=types, decimal_point="," if has_comma else "."),
+                arrow_csv.ReadOptions(column_names=list(types), skip_rows=skip_rows, block_size=_BLOCK_BYTES),
+                arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+                arrow_csv.ConvertOptions(column_types=types, decimal_point=decimal_point),
             ) as reader,
         ):
-            columns = reader.read_all().columns
+            return reader.read_all().columns
     except pa.ArrowInvalid:
         return None
-    if any(map(_has_stray_quote, columns)):
-        return None
-    return table_from_columns(path.name, sample, header_at, (columns.pop(0) for _ in types))
 
 
 def _has_stray_quote(cells: pa.ChunkedArray) -> bool:

@@ -38,9 +38,7 @@ def reading(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         raise InputError(f"There is no file {str(path)!r}.") from None
     except UnicodeDecodeError:
-        raise InputError(
-            f"{path.name} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8')."
-        ) from None
+        raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8 (in Excel, 'CSV UTF-8').") from None
     except (
         OSError,
         EOFError,
@@ -77,7 +75,9 @@ def _read_workbook(path: Path) -> Table:
                 sheet.typ == python_calamine.SheetTypeEnum.WorkSheet
                 and sheet.visible == python_calamine.SheetVisibleEnum.Visible
             ):
-                cells = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                    skip_empty_area=False, preserve_errors=True
+                )
                 sheets[sheet.name] = [[_cell_text(cell) for cell in row] for row in cells]
     tables = [name for name, rows in sheets.items() if sum(n_filled(row) > 1 for row in rows) > 1]
     if not tables:
@@ -123,9 +123,7 @@ def _read_arff(path: Path) -> Table:
         raise InputError(f"{path.name} is not valid ARFF: {error}.") from None
     columns = []
     for place, (_, declared) in enumerate(content["attributes"]):
-        cells = pa.array(
-            [None if row[place] is None else str(row[place]) for row in content["data"]], pa.string()
-        )
+        cells = pa.array([None if row[place] is None else str(row[place]) for row in content["data"]], pa.string())
         columns.append(pa.chunked_array([cells if declared == "NUMERIC" else cells.dictionary_encode()]))
     table = make_table(path.name, [name for name, _ in content["attributes"]], columns)
     notes = []

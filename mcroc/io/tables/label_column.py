@@ -1,9 +1,12 @@
 """Reads a column of class labels, and refuses what only looks like one."""
 
+import unicodedata
+from collections import Counter
+
 import numpy as np
 
-from mcroc.errors import InputError
-from mcroc.io.tables.sheets import NUMBER
+from mcroc.errors import InputError, listing
+from mcroc.io.tables.sheets import NUMBER, SUMMARY_WORD
 from mcroc.io.tables.table import Levels, Table
 from mcroc.labels import MAX_CLASSES
 
@@ -29,6 +32,35 @@ def read_labels(table: Table, column: str, option: str) -> Levels:
 
 def _is_code(name: str) -> bool:
     return bool(NUMBER.fullmatch(name)) or name.casefold() in ("true", "false")
+
+
+def refuse_stray_classes(table: Table, column: str, labels: Levels) -> None:
+    """Where no score column vouches for a class, a totals row or a slip of the pen must not become one."""
+    counts = dict(zip(labels.names, np.bincount(labels.codes).tolist(), strict=True))
+    usual = {_loosely(name): name for name in sorted(counts, key=counts.__getitem__)}
+    for code, (name, count) in enumerate(counts.items()):
+        like = usual[_loosely(name)]
+        if count == 1 and SUMMARY_WORD.fullmatch(name.strip(" :*")):
+            problem = "occurs once and looks like a totals row. Remove the row"
+        elif len(name) > 1 and 5 * count <= counts[like]:
+            problem = f"is rare and looks like another spelling of {like!r}. Correct it"
+        else:
+            continue
+        where = table.where(column, int((labels.codes == code).argmax()))
+        raise InputError(f"{where}: {name!r} {problem} or, if it is a class, rename it.")
+
+
+def _loosely(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().strip(".,;:'\"").split())
+
+
+def class_notes(classes: tuple[str, ...]) -> list[str]:
+    """Classes that the user may not have meant as such."""
+    notes = [f"{name!r} is read as a class, not as a missing label." for name in classes if name in MISSING_WORDS]
+    times = Counter(map(_loosely, classes))
+    if alike := [name for name in classes if times[_loosely(name)] > 1]:
+        notes.append(f"Classes that are spelled almost alike are kept apart: {listing(alike)}.")
+    return notes
 
 
 def in_class_order(names: list[str]) -> tuple[str, ...]:

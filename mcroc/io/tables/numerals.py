@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 _NO_NUMBER = ["", "?", ".", "-", "na", "n/a", "<na>", "#n/a", "nan", "-nan", "null", "none"]
+_CELLS_AT_ONCE = 250_000
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 
 
@@ -43,6 +44,10 @@ def decimal_marks(cells: pa.ChunkedArray) -> frozenset[str]:
 
 def parse_numbers(cells: pa.ChunkedArray, file_marks: Collection[str] = ()) -> Parsed:
     """Read trimmed text cells; `file_marks` settles 1,234 where the column itself does not."""
+    if len(cells) > _CELLS_AT_ONCE:  # so that one odd cell does not send a long column the slow way
+        starts = range(0, len(cells), _CELLS_AT_ONCE)
+        parts = [parse_numbers(cells[start : start + _CELLS_AT_ONCE], file_marks) for start in starts]
+        return Parsed(*map(np.concatenate, zip(*parts, strict=True)))
     nowhere = np.zeros(len(cells), dtype=bool)
     if "," not in file_marks:
         try:

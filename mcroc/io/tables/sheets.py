@@ -9,10 +9,11 @@ from statistics import median_high
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from mcroc.errors import InputError
 from mcroc.io.tables.numerals import decimal_marks
-from mcroc.io.tables.table import Table, is_empty, is_text, make_table
+from mcroc.io.tables.table import Table, is_empty, is_text, make_table, name_key
 
 SAMPLE_ROWS = 200
 SUMMARY_WORD = re.compile(
@@ -88,7 +89,7 @@ def _even_rows(source: str, body: Iterable[Sequence[str]], width: int, first: in
             yield row
         elif len(row) > width and not n_filled(row[width:]):
             yield row[:width]
-        elif n_filled(row) == 0 or row[0].startswith("#"):
+        elif n_filled(row) == 0 or re.match(r"#(?!\d)", row[0]):
             yield [""] * width
         elif len(row) < width and (n_filled(row) == 1 or SUMMARY_WORD.fullmatch(row[0].strip(" :"))):
             yield [*row, *[""] * (width - len(row))]
@@ -177,29 +178,38 @@ def _is_remark(table: Table, position: int) -> bool:
 
 
 def _is_summary(table: Table, position: int) -> bool:
-    """A row that says it sums up, or has no word at all, and whose numbers bear that out."""
+    """A row with no words but "Total" or the like, whose numbers sum up the rows above."""
     filled = _filled_cells(table, position)
-    words = {name: text for name, text in filled.items() if not NUMBER.fullmatch(text)}
-    says_so = any(
-        SUMMARY_WORD.fullmatch(text.strip(" :*")) and _is_new(table, name, text)
-        for name, text in words.items()
-    )
-    if not says_so and (words or len(filled) == len(table.columns)):
+    words = {name: text for name, text in filled.items() if not NUMBER.fullmatch(text) and name_key(text)}
+    numeric = [name for name, text in filled.items() if NUMBER.fullmatch(text)]
+    if not words:
+        is_trivial = all(not filled[name].strip("0.,") for name in numeric)
+        return position >= 5 and not is_trivial and all(_is_bare_sum(table, name, position) for name in numeric)
+    if not all(
+        SUMMARY_WORD.fullmatch(text.strip(" :*")) and _is_new(table, name, text) for name, text in words.items()
+    ):
         return False
-    numeric = [name for name in filled if name not in words][-20:]
-    agreeing = sum(_sums_up(table, name, position, or_mean=says_so) for name in numeric)
-    return (says_so and not numeric) or 2 * agreeing >= len(numeric) > 0
+    checked = numeric[-20:]
+    return 2 * sum(_is_sum_or_mean(table, name, position) for name in checked) >= len(checked)
 
 
-def _sums_up(table: Table, column: str, position: int, *, or_mean: bool) -> bool:
+def _claim(table: Table, column: str, position: int) -> tuple[float, float, NDArray[np.float64]]:
+    """A cell's number, how far rounding may have moved it, and the numbers above it."""
     values = table.parse(column, position + 1).values
-    claimed, above = values[-1], values[:-1][np.isfinite(values[:-1])]
     decimals = re.search(r"[.,](\d+)$", table.cell(column, position))
-    rounding = 0.5 * 10.0 ** -len(decimals[1] if decimals else "")
-    with np.errstate(all="ignore"):
-        # Up to two other summary rows may stand between the cases and this one.
-        parts = [above[: len(above) - skipped] for skipped in range(min(3, len(above) - 1))]
-        summaries = [part.sum() for part in parts]
-        if or_mean:
-            summaries += [part.mean() for part in parts] + [len(part) for part in parts]
-        return bool(np.isclose(summaries, claimed, rtol=1e-6, atol=rounding).any())
+    rounding = 0.5 * 10.0 ** -len(decimals[1] if decimals else "") + 1e-6 * abs(values[-1])
+    return values[-1], rounding, values[:-1][np.isfinite(values[:-1])]
+
+
+@np.errstate(all="ignore")
+def _is_bare_sum(table: Table, column: str, position: int) -> bool:
+    claimed, rounding, above = _claim(table, column, position)
+    return bool(abs(above.sum() - claimed) < rounding and (claimed not in above or not above.any()))
+
+
+@np.errstate(all="ignore")
+def _is_sum_or_mean(table: Table, column: str, position: int) -> bool:
+    claimed, rounding, above = _claim(table, column, position)
+    # Up to two other summary rows may stand between the cases and this one.
+    parts = [above[: len(above) - skipped] for skipped in range(min(3, len(above) - 1))]
+    return any(abs(summary - claimed) <= rounding for part in parts for summary in (part.sum(), part.mean(), len(part)))

@@ -17,6 +17,7 @@ from mcroc.labels import MAX_CLASSES, class_name
 
 # What pandas, readr and Arrow call a column that had no name.
 _PLACEHOLDER = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__")
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 
 
 class Levels(NamedTuple):
@@ -33,7 +34,7 @@ def name_key(name: str) -> str:
 
 def tidy_name(name: object) -> str:
     """One spelling for text that looks the same."""
-    return unicodedata.normalize("NFC", str(name)).strip()
+    return unicodedata.normalize("NFC", str(name)).translate(_INVISIBLE).strip()
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:
@@ -156,9 +157,7 @@ class Table:
         wrong = (values < 0) | np.isinf(values)
         if wrong.any():
             at = int(wrong.argmax())
-            raise InputError(
-                f"{self.where(column, at)}: weights cannot be negative or infinite; found {values[at]:g}."
-            )
+            raise InputError(f"{self.where(column, at)}: weights cannot be negative or infinite; found {values[at]:g}.")
         return values
 
     def levels(self, column: str) -> Levels:
