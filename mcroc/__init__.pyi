@@ -27,6 +27,8 @@ from .inference.parts import part_intervals as part_intervals
 from .inference.power import comparison_power as comparison_power
 from .inference.power import power as power
 from .inference.power import sample_size as sample_size
+from .report.figures import plot as plot
+from .report.figures import save_figure as save_figure
 from .strategies import Partial as Partial
 from .strategies import Problem as Problem
 from .strategies import Reduction as Reduction

@@ -1,0 +1,55 @@
+"""What a section of the report is made of. A section is a function that yields these."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Mark = Literal["", "best", "level", "untested"]
+
+
+class Cell(NamedTuple):
+    """`detail`, such as an interval, is set smaller. "level" marks a value not significantly below the best."""
+
+    text: str
+    detail: str = ""
+    mark: Mark = ""
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """Plain text, which each format escapes for itself. The first `n_labels` columns name the row.
+
+    It is written to `tables/` as LaTeX and Markdown, under `name`.
+    """
+
+    name: str
+    caption: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    n_labels: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """A figure for `figures/`, with the numbers behind it for `curves/`, both under `name`."""
+
+    name: str
+    caption: str
+    figure: "Figure"
+    numbers: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A table too long to print, for `tables/` as CSV."""
+
+    name: str
+    caption: str
+    frame: pd.DataFrame
+
+
+Exhibit = Drawing | TextTable | Numbers | str  # a string is a note to the reader

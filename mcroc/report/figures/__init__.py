@@ -1,0 +1,6 @@
+"""Figures. Importing a module here registers its kinds of result with `plot`."""
+
+from mcroc.report.figures.dispatch import plot
+from mcroc.report.figures.saving import save_figure
+
+__all__ = ["plot", "save_figure"]

@@ -1,0 +1,119 @@
+"""How figures look: their true sizes, and a colour, dash pattern and marker for each model."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.style
+import seaborn as sns
+
+from mcroc.errors import check_choice
+
+FONT = "DejaVu Sans"  # comes with matplotlib, so a figure is the same on every machine
+INK = "#222222"
+MUTED = "#777777"
+FAINT = "#e6e6e6"
+
+
+@dataclass(frozen=True)
+class Preset:
+    """`width` is in inches and `font_size` in points, as printed."""
+
+    width: float
+    font_size: float
+    line_width: float
+
+    @property
+    def small_font_size(self) -> float:
+        return self.font_size * 0.875
+
+    @property
+    def em(self) -> float:
+        """The font size in inches: the unit for anything that must grow with the text."""
+        return self.font_size / 72
+
+
+PRESETS = {"one_column": Preset(3.4, 7, 1.0), "two_columns": Preset(7.0, 8, 1.2), "slides": Preset(12.0, 14, 2.2)}
+DEFAULT_PRESET = PRESETS["two_columns"]
+
+
+def get_preset(name: str) -> Preset:
+    check_choice("style", name, PRESETS)
+    return PRESETS[name]
+
+
+@dataclass(frozen=True)
+class Look:
+    """One model's marks. The dashes and the marker tell models apart without the colour."""
+
+    color: str
+    linestyle: Any
+    marker: str
+
+    @property
+    def line(self) -> dict[str, Any]:
+        """Keywords for `Axes.plot`, with no markers."""
+        return {"color": self.color, "linestyle": self.linestyle}
+
+    @property
+    def point(self) -> dict[str, Any]:
+        """Keywords for `Axes.plot`, with no line."""
+        return {"color": self.color, "marker": self.marker, "linestyle": "none"}
+
+
+_COLORBLIND = sns.color_palette("colorblind").as_hex()
+# Yellow is too pale for a line. The three lengths share no factor, so a whole look is slow to repeat.
+_COLORS = (*(_COLORBLIND[index] for index in (0, 3, 2, 4, 1)), INK, *(_COLORBLIND[index] for index in (9, 5, 7)))
+_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (8, 2)), (0, (2, 2)), (0, (3, 1, 1, 1, 1, 1)))
+_MARKERS = "os^DvPX<>*p"
+
+
+def looks(names: Iterable[str]) -> dict[str, Look]:
+    """A look for each name, by position. Pass all of a study's models, so that each looks the same everywhere."""
+    return {
+        name: Look(_COLORS[at % len(_COLORS)], _DASHES[at % len(_DASHES)], _MARKERS[at % len(_MARKERS)])
+        for at, name in enumerate(names)
+    }
+
+
+_one_at_a_time = threading.RLock()
+
+
+@contextmanager
+def styled(preset: Preset | None = DEFAULT_PRESET) -> Iterator[None]:
+    """Make and save figures inside this; matplotlib's settings are as before once it ends.
+
+    With no preset, the caller's own style stands, and only what keeps text literal is set.
+    """
+    style = [] if preset is None else ["default", sns.axes_style("ticks"), _settings(preset)]
+    with _one_at_a_time, mpl.style.context(style), mpl.rc_context({"text.usetex": False, "text.parse_math": True}):
+        yield
+
+
+def _settings(preset: Preset) -> dict[str, Any]:
+    thin = preset.line_width / 2
+    normal = ("font.size", "axes.titlesize", "axes.labelsize", "figure.titlesize", "figure.labelsize")
+    return {
+        **dict.fromkeys(normal, preset.font_size),
+        **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), preset.small_font_size),
+        **dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), INK),
+        **dict.fromkeys(("axes.linewidth", "grid.linewidth", "xtick.major.width", "ytick.major.width"), thin),
+        **dict.fromkeys(("xtick.major.size", "ytick.major.size", "xtick.major.pad", "ytick.major.pad"), 4 * thin),
+        "font.family": [FONT],
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlepad": preset.font_size / 2,
+        "axes.formatter.useoffset": False,
+        "grid.color": FAINT,
+        "legend.frameon": False,
+        "legend.handlelength": 3.0,
+        "lines.linewidth": preset.line_width,
+        "lines.markersize": 3.2 * preset.line_width,
+        "lines.markeredgewidth": 0,
+        "pdf.fonttype": 42,  # TrueType; publishers refuse Type 3
+        "svg.fonttype": "path",
+        "svg.hashsalt": "mcroc",  # or the ids in a file are random
+    }
