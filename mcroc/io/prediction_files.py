@@ -138,13 +138,14 @@ def _with_stored_options(path: Path, table: Table, options: Options) -> Options:
     try:
         stored = json.loads(metadata[b"mcroc"])
         kind, positive = stored["kind"], stored["positive"]
+        by_class = tuple(f"{name}=score_{name}" for name in stored["classes"])
     except (KeyError, ValueError, TypeError):
         return options
     group, weight = (role if role in table.columns else "none" for role in ("group", "weight"))
     is_vector = "score" in table.columns
     return replace(
         options,
-        scores=options.scores or ("score" if is_vector else "score_*",),
+        scores=options.scores or (("score",) if is_vector else by_class),
         kind=options.kind or kind,
         positive=options.positive or (positive if is_vector else None),
         group=options.group or group,

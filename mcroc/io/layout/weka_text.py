@@ -11,7 +11,7 @@ from mcroc.io.tables.sheets import SAMPLE_ROWS, table_from_rows
 from mcroc.io.tables.table import Table
 
 _HEADER = re.compile(r"\W*inst#\W+actual\W+predicted\W+error", re.IGNORECASE)
-_TEXT_HEADER = re.compile(r"\s*inst#,? {2,}actual|\s*inst# +actual", re.IGNORECASE)
+_TEXT_HEADER = re.compile(r"\s*inst#(,\s)?[^\S\t]+actual", re.IGNORECASE)
 _HEADING = re.compile(r"\W*?==+ ")
 _NUMBER = r"\*?\d[\d.]*(?:[eE][+-]?\d+)?"
 # Labels may hold spaces, but the error field between them and the numbers is wider than one.
@@ -38,7 +38,7 @@ def read_weka_output(path: Path) -> Table | None:
             f"{held_out[1] + 1}. Save each as a file of its own."
         )
     start = held_out[0]
-    end = next((at for at in range(start, len(lines)) if _HEADING.match(lines[at])), len(lines))
+    end = next((at for at in range(start + 1, len(lines)) if _HEADING.match(lines[at])), len(lines))
     section = lines[start:end]
     if _TEXT_HEADER.match(section[0]) and not re.search(r",\s+\d+:", "".join(section[1:2])[:20]):
         rows = _text_rows(path.name, section, start)
