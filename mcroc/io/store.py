@@ -48,9 +48,7 @@ class RunFolder:
         if manifest is None:
             raise InputError(f"{path} is not a run folder: it has no {_MANIFEST} written by mcroc.")
         if manifest["status"] == "running":
-            raise InputError(
-                f"The run in {path} has not finished. If it was stopped, run the same command again."
-            )
+            raise InputError(f"The run in {path} has not finished. If it was stopped, run the same command again.")
         return cls(folder, manifest)
 
     @classmethod
@@ -66,9 +64,7 @@ class RunFolder:
             folder.mkdir(parents=True, exist_ok=True)
             lock.acquire()
         except Timeout:
-            raise InputError(
-                f"Another run is writing to {path}. Wait for it, or choose another folder."
-            ) from None
+            raise InputError(f"Another run is writing to {path}. Wait for it, or choose another folder.") from None
         except (PermissionError, NotADirectoryError, FileExistsError) as error:
             raise InputError(f"Cannot write to {path}: {error.strerror}. Choose another folder.") from error
         try:

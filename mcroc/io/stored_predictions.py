@@ -57,9 +57,7 @@ def read_parquet(path: Path) -> Predictions:
             scores = np.column_stack([table[f"score_{name}"].to_numpy() for name in classes])
         truth = pc.index_in(table["truth"], value_set=pa.array(classes)).to_numpy().astype(np.intp)
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{path} is missing or damaged ({error}). Run the study again to restore it."
-        ) from error
+        raise InputError(f"{path} is missing or damaged ({error}). Run the study again to restore it.") from error
     return Predictions(truth=truth, scores=scores, **fields)
 
 

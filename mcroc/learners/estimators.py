@@ -64,9 +64,7 @@ def _import(path: str) -> Any:
     except (ImportError, AttributeError, ValueError) as error:
         advice = "Is its package installed, or its folder on PYTHONPATH?"
         if path.startswith("sklearn."):
-            known = [
-                f"{cls.__module__.partition('._')[0]}.{name}" for name, cls in all_estimators("classifier")
-            ]
+            known = [f"{cls.__module__.partition('._')[0]}.{name}" for name, cls in all_estimators("classifier")]
             advice = suggestion(path, known).partition("Choose from")[0].strip()
         raise InputError(f"Cannot import the model {path!r}: {error}. {advice}") from error
 

@@ -33,9 +33,7 @@ def grouped_folds(
     """Each row's fold, with a group's rows in one fold and classes as even as that allows."""
     codes = _group_codes(groups)
     if n_folds > codes.max() + 1:
-        raise InputError(
-            f"{n_folds} folds need {n_folds} groups, but there are {codes.max() + 1}. Use fewer folds."
-        )
+        raise InputError(f"{n_folds} folds need {n_folds} groups, but there are {codes.max() + 1}. Use fewer folds.")
     if n_folds > np.bincount(truth).max():
         raise InputError(f"Every class has fewer rows than the {n_folds} folds. Use fewer folds.")
     splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=int(rng.integers(2**32)))
@@ -78,9 +76,7 @@ def hold_out(
         shares = np.bincount(truth, weights=test)[counts > 0] / counts[counts > 0]
         return float(np.square(shares - share).sum())
 
-    return min(
-        (rng.permutation(n_groups)[codes] < n_test for _ in range(_GROUP_HOLDOUT_DRAWS)), key=imbalance
-    )
+    return min((rng.permutation(n_groups)[codes] < n_test for _ in range(_GROUP_HOLDOUT_DRAWS)), key=imbalance)
 
 
 def rank_within_class(truth: NDArray[Any], priority: NDArray[Any]) -> NDArray[np.intp]:

@@ -115,9 +115,7 @@ def make_learner(
         preprocess = NAMED_MODELS[use].preprocess
     elif preprocess is None:
         # A pipeline may pick columns by name or position, so it gets them as they are.
-        holds_pipeline = any(
-            isinstance(part, Pipeline) for part in [estimator, *parameters(estimator).values()]
-        )
+        holds_pipeline = any(isinstance(part, Pipeline) for part in [estimator, *parameters(estimator).values()])
         preprocess = "none" if holds_pipeline else "scaled"
     return Learner(estimator, preprocess, output, fit_weights)
 

@@ -57,9 +57,7 @@ def class_columns(estimator: Any, features: Any, n_classes: int, kind: Kind) -> 
     if np.isnan(scores).any():
         raise InputError(f"{method} returned NaN for {np.isnan(scores).any(axis=1).sum()} rows.")
     if kind == "probability" and (scores.min() < 0 or scores.max() > 1 + 1e-6):
-        raise InputError(
-            f"{method} returned values from {scores.min():g} to {scores.max():g}, outside 0 to 1."
-        )
+        raise InputError(f"{method} returned values from {scores.min():g} to {scores.max():g}, outside 0 to 1.")
     order = np.asarray(getattr(estimator, "classes_", labels))
     if not np.array_equal(np.sort(order), labels):
         raise InputError(f"classes_ is {order.tolist()}, but the model was trained on {labels.tolist()}.")

@@ -81,11 +81,7 @@ def _splitting(scheme: Mapping[str, Any]) -> str:
     if scheme["scheme"] == "test_file":
         return "a separate test file"
     kind = "grouped" if scheme["grouped"] else "stratified"
-    text = (
-        f"{scheme['folds']} {kind} folds"
-        if "folds" in scheme
-        else f"a {kind} hold-out of {scheme['holdout']}"
-    )
+    text = f"{scheme['folds']} {kind} folds" if "folds" in scheme else f"a {kind} hold-out of {scheme['holdout']}"
     return text if scheme["repeats"] == 1 else f"{text}, {scheme['repeats']} repeats"
 
 

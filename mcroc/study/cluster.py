@@ -1,11 +1,12 @@
 """Workers on a Dask distributed cluster, with no disk shared between the machines."""
 
+import asyncio
 import pickle
 import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -29,16 +30,19 @@ class ClusterWorkers(Workers):
         super().__init__(client.get_executor(pure=False), 0)
         self._client = client
         self._counted_at = -float("inf")
+        self._said: set[str] = set()
 
     @property
     def n_workers(self) -> int:
         """The threads in the cluster now, as workers may join and leave; 1 while there are none."""
         if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
             self._check_connected()
-            n_threads = sum(self._client.nthreads().values())
-            if not n_threads and (self._n_workers or self._counted_at < 0):
-                print(f"Waiting for workers to join {self._client.scheduler.address}", file=sys.stderr)
-            self._n_workers, self._counted_at = n_threads, time.monotonic()
+            threads = self._client.nthreads().values()
+            if not threads:
+                self._say_once(f"Waiting for workers to join {self._client.scheduler.address}")
+            elif max(threads) > 1:
+                self._say_once("A worker runs one fit at a time: use --nworkers N --nthreads 1 for N cores.")
+            self._n_workers, self._counted_at = sum(threads), time.monotonic()
         return max(self._n_workers, 1)
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
@@ -66,6 +70,11 @@ class ClusterWorkers(Workers):
         except CancelledError:
             raise _connection_lost() from None
 
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            print(message, file=sys.stderr)
+
     def _check_connected(self) -> None:
         if self._client.status != "running":
             raise _connection_lost()
@@ -89,6 +98,14 @@ def _large_payloads() -> Iterator[None]:
         yield
 
 
+async def _greet(address: str) -> None:
+    """A client's timeout leaves out the handshake, so it would wait for ever on a port that is open but mute."""
+    security = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_SECONDS):
+        comm = await distributed.comm.connect(address, timeout=CONNECT_SECONDS, **security)
+        await comm.close()
+
+
 @contextmanager
 def connect(scheduler: Any) -> Iterator[ClusterWorkers]:
     """Workers behind a scheduler's address, or behind a client, which is left open."""
@@ -98,10 +115,12 @@ def connect(scheduler: Any) -> Iterator[ClusterWorkers]:
     if not isinstance(scheduler, str) or not scheduler.strip():
         raise InputError(f"Expected a scheduler's address, a Dask client or an executor; got {scheduler!r}.")
     try:
+        with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
+            thread.submit(asyncio.run, _greet(scheduler)).result()
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # another kind of server's answer can fail in any way
         raise InputError(
-            f"Cannot reach a Dask scheduler at {scheduler}: {error}. "
+            f"Cannot reach a Dask scheduler at {scheduler}: {str(error) or 'no answer'}. "
             "Start one with `dask scheduler`, and give the address that it prints."
         ) from error
     try:

@@ -67,9 +67,7 @@ class Config(Settings):
             raise InputError('Add a model, such as [models.bayes] with use = "naive_bayes".')
         for name in stored.keys() & self.datasets.keys():
             if self.datasets[name].train_sizes or self.datasets[name].skew:
-                raise InputError(
-                    f"datasets.{name}: A sweep refits the models, so it takes no stored predictions."
-                )
+                raise InputError(f"datasets.{name}: A sweep refits the models, so it takes no stored predictions.")
         if clashes := self.learners().keys() & self.predictions.keys():
             raise InputError(f"{listing(sorted(clashes))} names both a model and stored predictions.")
         return self

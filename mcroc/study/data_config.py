@@ -74,9 +74,7 @@ class DatasetConfig(Table):
             raise InputError(f"Give one of builtin, path and openml, but got {listing(sources) or 'none'}.")
         if self.builtin is not None:
             check_choice("built-in data set", self.builtin, BUILTIN_DATASETS)
-            if given := [
-                key for key in ("target", "groups", "weights", "drop", "nominal") if getattr(self, key)
-            ]:
+            if given := [key for key in ("target", "groups", "weights", "drop", "nominal") if getattr(self, key)]:
                 raise InputError(f"A built-in data set takes no {listing(given)}.")
         if self.frame is not None and self.target is None:
             raise InputError("Say which column of the frame holds the classes, with target.")

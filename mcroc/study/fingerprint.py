@@ -1,9 +1,10 @@
 """Digests of data and of models, so that a stored fit is reused only when nothing behind it changed."""
 
+import dis
 import hashlib
-import pickle
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module, metadata
@@ -48,9 +49,7 @@ def dataset_digest(dataset: Dataset) -> str:
 def library_version(module: str) -> str:
     """The version of an installed top-level module; ours includes the source of the learners."""
     if module == "mcroc":
-        sources = [
-            path.read_text("utf-8") for path in sorted(Path(mcroc.learners.__file__).parent.glob("*.py"))
-        ]
+        sources = [path.read_text("utf-8") for path in sorted(Path(mcroc.learners.__file__).parent.glob("*.py"))]
         return f"{metadata.version('mcroc')}+{digest(sources)[:12]}"
     if isinstance(version := getattr(import_module(module), "__version__", None), str):
         return version
@@ -101,10 +100,11 @@ class _Walk:
     def define(self, code: Any) -> Any:
         """What one of the user's classes, functions or modules consists of."""
         if isinstance(code, FunctionType):
-            names = sorted(set(_names_in(code.__code__)) & code.__globals__.keys())
-            used = {name: code.__globals__[name] for name in names}
+            names = {name for part in _nested(code.__code__) for name in part.co_names}
+            used = {name: code.__globals__[name] for name in sorted(names & code.__globals__.keys())}
             cells = [_cell_contents(cell) for cell in code.__closure__ or ()]
-            return self.describe([code.__code__, code.__defaults__, code.__kwdefaults__, cells, used])
+            defaults = [code.__defaults__, code.__kwdefaults__]
+            return self.describe([code.__code__, defaults, cells, used, list(_imported_by(code))])
         members = dict(sorted(vars(code).items()))
         if isinstance(code, ModuleType):
             return self.describe({name: item for name, item in members.items() if not name.startswith("__")})
@@ -147,18 +147,29 @@ class _Walk:
                 return self.describe(wrapped)
         try:
             reduced = value.__reduce_ex__(4)
-        except (TypeError, pickle.PicklingError):  # a lock or an open file: it has no state to describe
+        except Exception:  # a lock, a connection or an open file: each refuses in its own way
             return None
         if isinstance(reduced, str):
             return reduced
         return [self.describe(list(part) if isinstance(part, Iterator) else part) for part in reduced]
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from _nested(constant)
+
+
+def _imported_by(function: FunctionType) -> Iterator[ModuleType]:
+    """The modules that import statements inside the function would load."""
+    for code in _nested(function.__code__):
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        # An import is compiled as: load its level, load the names after "import", IMPORT_NAME.
+        for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+            if step.opname == "IMPORT_NAME":
+                with suppress(ImportError):
+                    yield __import__(step.argval, function.__globals__, None, names.argval, level.argval)
 
 
 def _cell_contents(cell: Any) -> Any:

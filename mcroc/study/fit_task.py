@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import threading
 import time
 import traceback
 import warnings
@@ -18,6 +19,9 @@ from mcroc.study.splits import Split
 
 _MAX_WARNINGS = 5
 
+# Thread limits, warning filters and the global generators belong to the process, so its fits take turns.
+_ONE_FIT_A_PROCESS = threading.Lock()
+
 
 @dataclass(frozen=True)
 class FitError:
@@ -27,15 +31,13 @@ class FitError:
     traceback: str = ""
 
 
-def run_fit(
-    sample: Sample, learner: bytes, libraries: dict[str, str], split: Split, seed: int
-) -> Fit | FitError:
+def run_fit(sample: Sample, learner: bytes, libraries: dict[str, str], split: Split, seed: int) -> Fit | FitError:
     """Train the pickled learner on one thread and score the test rows."""
     try:
         _check_versions(libraries)
         model = pickle.loads(learner)
-        started = time.perf_counter()
-        with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+        with _ONE_FIT_A_PROCESS, threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+            started = time.perf_counter()
             warnings.simplefilter("always")
             # For models that have no random_state and draw from the global generators.
             random.seed(seed)

@@ -62,6 +62,7 @@ def fit_study(
     and leaves an earlier run as it was. A model's error is not raised but listed in the outcome.
     `executor` and `jobs` are those of `open_workers`.
     """
+    _check_inputs_survive(config, folder)
     learners = config.learners()
     models = {name: _Model.of(name, learner) for name, learner in learners.items()}
     entries = {plan.name: (plan.details, len(plan.splits)) for plan in plans(config, learners)}
@@ -74,8 +75,7 @@ def fit_study(
     ):
         folder.start(config.model_dump(mode="json"))
         folder.manifest["models"] = {
-            name: describe_learner(learners[name]) | {"libraries": model.libraries}
-            for name, model in models.items()
+            name: describe_learner(learners[name]) | {"libraries": model.libraries} for name, model in models.items()
         }
         for name, (details, _) in entries.items():
             folder.describe_dataset(name, **details)
@@ -87,11 +87,16 @@ def fit_study(
             run.record(batch, model, number, FitError(_KILLED) if killed else future.result())
     outcome = run.outcome
     outcome.failures.sort(key=lambda failure: list(entries).index(failure.dataset))
-    outcome.notes = [
-        f"{name}: {note}" for name in entries for note in folder.manifest["datasets"][name]["notes"]
-    ]
+    outcome.notes = [f"{name}: {note}" for name in entries for note in folder.manifest["datasets"][name]["notes"]]
     folder.finish(failures=map(asdict, outcome.failures))
     return outcome
+
+
+def _check_inputs_survive(config: Config, folder: RunFolder) -> None:
+    for table in config.predictions.values():
+        for path in table.path:
+            if path.is_relative_to(folder.path.resolve() / "predictions"):
+                raise InputError(f"This run would replace its own input, {path}. Choose another folder.")
 
 
 @dataclass(frozen=True)
@@ -142,9 +147,7 @@ class _Run:
                 self._store_predictions(batch)
                 continue
             if dataset is not sent:
-                sample = Sample(
-                    dataset.features, dataset.classes, dataset.truth, dataset.groups, dataset.weights
-                )
+                sample = Sample(dataset.features, dataset.classes, dataset.truth, dataset.groups, dataset.weights)
                 sent, shared = dataset, self.workers.share(sample)
             for name, model in self.models.items():
                 for number in sorted(batch.missing[name]):
@@ -177,13 +180,10 @@ class _Run:
         if any(checked.get(key) != plan.details.get(key) for key in ("sha256", "prediction_files")):
             raise InputError(f"The data of {plan.name!r} changed while the study ran. Run it again.")
         splits = [
-            digest(plan.details["sha256"], split.train, split.test, self._model_seed(split))
-            for split in plan.splits
+            digest(plan.details["sha256"], split.train, split.test, self._model_seed(split)) for split in plan.splits
         ]
         keys = {
-            name: [digest(split, model.digest) for split in splits]
-            for name, model in self.models.items()
-            if splits
+            name: [digest(split, model.digest) for split in splits] for name, model in self.models.items() if splits
         }
         missing = {
             name: {number for number, key in enumerate(own) if self.folder.fits.load(key) is None}
@@ -217,7 +217,5 @@ class _Run:
     def _stored_fit(self, key: str) -> Fit:
         fit = self.folder.fits.load(key)
         if fit is None:
-            raise OSError(
-                f"A fit in {self.folder.fits.path} was removed or damaged during the run. Run it again."
-            )
+            raise OSError(f"A fit in {self.folder.fits.path} was removed or damaged during the run. Run it again.")
         return fit

@@ -70,11 +70,7 @@ def _plans_of(source: str, config: Config, learners: Mapping[str, Learner | Tune
             "train_rows": [len(split.train) for split in varied],
             "test_rows": [len(split.test) for split in varied],
         }
-        entry = (
-            stored.details
-            | details
-            | {"sweep": sweep, "splitting": scheme and scheme | sizes, "notes": notes}
-        )
+        entry = stored.details | details | {"sweep": sweep, "splitting": scheme and scheme | sizes, "notes": notes}
         yield Plan(name, entry, dataset, varied, stored.predictions)
 
 

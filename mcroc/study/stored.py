@@ -111,11 +111,7 @@ def _rows_of(one: Predictions, dataset: Dataset) -> NDArray[np.int64]:
     if np.isfinite(numbers).all() and (numbers == np.rint(numbers)).all():
         for shift in {first, first - 1, 0, -1}:
             rows = numbers.astype(np.int64) + shift
-            if (
-                rows.min() >= first
-                and rows.max() < len(dataset.truth)
-                and (dataset.truth[rows] == one.truth).all()
-            ):
+            if rows.min() >= first and rows.max() < len(dataset.truth) and (dataset.truth[rows] == one.truth).all():
                 matches.append(rows)
     if len(matches) != 1:
         raise InputError(
@@ -129,9 +125,7 @@ def _rows_of(one: Predictions, dataset: Dataset) -> NDArray[np.int64]:
 def _in_row_order(one: Predictions) -> Predictions:
     keys = [pd.factorize(key, sort=True)[0] for key in (one.case, one.repeat) if key is not None]
     order = np.lexsort(keys)
-    return replace(
-        one, **{name: values[order] for name in _ROW_FIELDS if (values := getattr(one, name)) is not None}
-    )
+    return replace(one, **{name: values[order] for name in _ROW_FIELDS if (values := getattr(one, name)) is not None})
 
 
 def _check_same_cases(models: list[Predictions]) -> None:

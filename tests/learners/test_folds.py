@@ -6,9 +6,7 @@ from mcroc.learners.folds import grouped_folds, hold_out, stratified_folds
 
 
 def counts_by_fold(truth, folds):
-    return np.array(
-        [np.bincount(truth[folds == k], minlength=truth.max() + 1) for k in range(folds.max() + 1)]
-    )
+    return np.array([np.bincount(truth[folds == k], minlength=truth.max() + 1) for k in range(folds.max() + 1)])
 
 
 @pytest.mark.parametrize("sizes", [(41, 20, 13, 4), (30, 2, 2, 1), (3, 3, 2), (7, 0, 8)])

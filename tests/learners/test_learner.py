@@ -79,9 +79,7 @@ def test_columns_follow_the_models_own_classes():
 
 def test_one_margin_scores_the_later_of_the_two_trained_classes():
     train = blobs((10, 0, 10))
-    scored = make_learner("sklearn.svm.LinearSVC", preprocess="unscaled").fit_and_score(
-        train, train.features, 0
-    )
+    scored = make_learner("sklearn.svm.LinearSVC", preprocess="unscaled").fit_and_score(train, train.features, 0)
     margin = LinearSVC(random_state=0).fit(train.features, train.truth).decision_function(train.features)
     assert scored.kind == "margin"
     np.testing.assert_allclose(scored.scores, np.column_stack([-margin, np.full(20, -np.inf), margin]))
@@ -138,9 +136,7 @@ def test_row_weights_reach_the_fit_only_when_asked_and_at_any_scale():
 
 
 def test_preprocessing_learns_nothing_from_the_test_rows():
-    table = pd.DataFrame(
-        {"c": pd.Categorical(["a", "b", None, "new", None]), "x": [0, 2, np.nan, 100, np.nan]}
-    )
+    table = pd.DataFrame({"c": pd.Categorical(["a", "b", None, "new", None]), "x": [0, 2, np.nan, 100, np.nan]})
     train, test = preprocess(table[:3], table[3:], "scaled")
     assert train.shape == (3, 4)
     np.testing.assert_allclose(test, [[99 / np.std([0, 2, 1]), 0, 0, 0], [0, 1, 0, 0]])
@@ -148,9 +144,7 @@ def test_preprocessing_learns_nothing_from_the_test_rows():
 
 def test_a_table_among_the_parameters_is_an_inner_model():
     inner = {"use": "tree", "params": {"max_depth": "None"}}
-    bag = make_learner(
-        "sklearn.ensemble.BaggingClassifier", {"estimator": inner, "estimator__ccp_alpha": 0.1}
-    )
+    bag = make_learner("sklearn.ensemble.BaggingClassifier", {"estimator": inner, "estimator__ccp_alpha": 0.1})
     assert (bag.estimator.estimator.max_depth, bag.estimator.estimator.ccp_alpha) == (None, 0.1)
 
 

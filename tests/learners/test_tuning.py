@@ -25,8 +25,7 @@ def test_the_best_inner_fold_mean_is_refitted_on_all_training_rows(strategy, sco
     scored = tuned_neighbours(strategy).fit_and_score(WINE, WINE.features, seed=4)
     inner = PredefinedSplit(stratified_folds(Y, 3, np.random.default_rng(4)))
     expected = {
-        str(k): cross_val_score(KNeighborsClassifier(k), X, Y, cv=inner, scoring=scoring).mean()
-        for k in (1, 15)
+        str(k): cross_val_score(KNeighborsClassifier(k), X, Y, cv=inner, scoring=scoring).mean() for k in (1, 15)
     }
     assert scored.tuning == {"chosen": "15", "aggregate": "fold_mean", "values": pytest.approx(expected)}
     np.testing.assert_array_equal(scored.scores, KNeighborsClassifier(15).fit(X, Y).predict_proba(X))

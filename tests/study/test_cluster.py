@@ -52,9 +52,7 @@ def test_a_model_that_always_kills_fails_alone(client, tmp_path):
         "cv": {"holdout": 0.5},
     }
     outcome, run = study(tmp_path, config, executor=client)
-    assert [(failure.model, "worker died" in failure.error) for failure in outcome.failures] == [
-        ("killer", True)
-    ]
+    assert [(failure.model, "worker died" in failure.error) for failure in outcome.failures] == [("killer", True)]
     assert [one.model for one in run.predictions("iris")] == ["tree"]
 
 
@@ -71,11 +69,14 @@ def test_a_run_waits_for_workers_and_stops_when_the_scheduler_goes(capsys):
     assert "Waiting for workers" in capsys.readouterr().err
 
 
-def test_an_unreachable_scheduler_is_bad_input(tmp_path, monkeypatch):
+@pytest.mark.parametrize("port", ["closed", "open but mute"])
+def test_an_unreachable_scheduler_is_bad_input(tmp_path, monkeypatch, port):
     assert cluster.CONNECT_SECONDS < 30
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
+        if port != "closed":
+            reserved.listen()
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(InputError, match=f"Cannot reach a Dask scheduler at {address}"):
             study(tmp_path, {"datasets": IRIS, "models": {"m": "tree"}}, executor=address)

@@ -75,13 +75,20 @@ def test_any_edit_to_the_users_code_changes_the_digest(old, new):
     assert digest_of(NOTEBOOK_CELL.replace(old, new)) != digest_of(NOTEBOOK_CELL)
 
 
-def test_an_edit_to_a_module_of_the_users_changes_the_digest(monkeypatch):
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import my_features\ndef model(): return my_features.feature()",
+        "def model():\n from my_features import feature\n import not_installed\n return feature()",
+    ],
+)
+def test_an_edit_to_a_module_of_the_users_changes_the_digest(monkeypatch, source):
     digests = set()
     for value in (1, 2):
         module = ModuleType("my_features")
         exec(f"def feature(): return {value}", vars(module))
         monkeypatch.setitem(sys.modules, "my_features", module)
-        digests.add(digest_of("import my_features\ndef model(): return my_features.feature()"))
+        digests.add(digest_of(source))
     assert len(digests) == 2
 
 

@@ -1,6 +1,9 @@
 import gc
+import random
+import time
 import warnings
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -103,9 +106,7 @@ def test_a_model_that_raises_on_one_fold_has_no_predictions_and_the_rest_finish(
     datasets = on(frame((20, 20, 21))) | IRIS
     models = {"bad": Unreliable("raise", only_with_rows=49), "good": "tree"}
     outcome, run = study(tmp_path, {"datasets": datasets, "models": models})
-    assert list(map(str, outcome.failures)) == [
-        "'bad' failed on 'd' (repeat 1, fold 2): ZeroDivisionError: no good"
-    ]
+    assert list(map(str, outcome.failures)) == ["'bad' failed on 'd' (repeat 1, fold 2): ZeroDivisionError: no good"]
     assert [[one.model for one in run.predictions(name)] for name in run.datasets] == [
         ["good"],
         ["bad", "good"],
@@ -142,6 +143,22 @@ def test_the_seed_alone_decides_a_models_numbers(tmp_path):
     alone = stored_bytes(tmp_path / "alone")
     assert alone.items() <= stored_bytes(tmp_path / "among others").items()
     assert alone != stored_bytes(tmp_path / "reseeded")
+
+
+class Guess:
+    def fit(self, X, y):
+        pass
+
+    def predict(self, X):
+        return [time.sleep(0) or random.randrange(3) for _ in X]  # the sleep lets other threads in
+
+
+def test_threads_that_share_a_process_give_the_same_numbers(tmp_path):
+    config = {"datasets": IRIS, "models": {"m": Guess}, "cv": {"repeats": 2}}
+    study(tmp_path / "one", config)
+    with ThreadPoolExecutor(4) as threads:
+        study(tmp_path / "four", config, executor=threads, jobs=4)
+    assert stored_bytes(tmp_path / "four") == stored_bytes(tmp_path / "one")
 
 
 def test_data_sets_are_let_go_as_the_study_moves_on(tmp_path, monkeypatch):

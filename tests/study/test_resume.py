@@ -18,12 +18,13 @@ SMALL = {"datasets": {"d": {"frame": frame(), "target": "y"}}, "models": {"m": T
 SCRIPT = """
 import os, sys, time
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
 from threadpoolctl import threadpool_info
 from mcroc.io.store import RunFolder
 from mcroc.study.config import load_config
 from mcroc.study.fitting import fit_study
 
-class Guess:
+class Guess(ClassifierMixin, BaseEstimator):
     def fit(self, X, y):
         assert {pool["num_threads"] for pool in threadpool_info()} == {1}
         if X.shape[1] == 13 and "STALL" in os.environ:
@@ -127,9 +128,7 @@ def test_a_script_resumes_after_ctrl_c_and_after_kill(tmp_path):
     stops = {"interrupted": (os.killpg, signal.SIGINT), "killed": (os.kill, signal.SIGKILL)}
     options = {"cwd": tmp_path, "text": True, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     env = os.environ | {"STALL": "1"}
-    runs = {
-        name: subprocess.Popen([*command, name], env=env, start_new_session=True, **options) for name in stops
-    }
+    runs = {name: subprocess.Popen([*command, name], env=env, start_new_session=True, **options) for name in stops}
     try:
         for name, (send, number) in stops.items():
             assert runs[name].stdout.readline() == "stalled\n"
@@ -156,9 +155,7 @@ def test_two_workers_give_the_numbers_of_one_while_a_model_kills_them(tmp_path):
     study(tmp_path / "one", config)
     killer = {"models": {"trees": TREES, "killer": Unreliable("kill"), "after": "tree"}}
     outcome, run = study(tmp_path / "two", config | killer, jobs=2)
-    assert [(failure.model, failure.split) for failure in outcome.failures] == [
-        ("killer", "repeat 1, fold 1")
-    ]
+    assert [(failure.model, failure.split) for failure in outcome.failures] == [("killer", "repeat 1, fold 1")]
     assert "worker died" in outcome.failures[0].error
     assert [one.model for one in run.predictions("iris")] == ["trees", "after"]
     assert stored_bytes(tmp_path / "one").items() < stored_bytes(tmp_path / "two").items()

@@ -7,9 +7,7 @@ from tests.study.helpers import frame, study
 
 TABLE = frame().assign(subject=np.arange(60) // 3)
 SCORES = np.random.default_rng(0).dirichlet(np.ones(3), 60)
-FILE = pd.DataFrame(
-    {"row": np.arange(60), "truth": TABLE.y, "c": SCORES[:, 2], "a": SCORES[:, 0], "b": SCORES[:, 1]}
-)
+FILE = pd.DataFrame({"row": np.arange(60), "truth": TABLE.y, "c": SCORES[:, 2], "a": SCORES[:, 0], "b": SCORES[:, 1]})
 FITTED = {"datasets": {"d": {"frame": TABLE, "target": "y", "groups": "subject"}}, "models": {"tree": "tree"}}
 
 
@@ -83,4 +81,6 @@ def test_a_runs_own_predictions_can_be_listed_in_another_study(tmp_path, use):
     fitted, earlier = run.predictions("d")
     np.testing.assert_array_equal(earlier.scores, fitted.scores)
     assert earlier.kind == fitted.kind
+    with pytest.raises(InputError, match="would replace its own input"):
+        study(tmp_path / "first", config | {"predictions": stored})
     assert not any("splits" in note for note in outcome.notes)

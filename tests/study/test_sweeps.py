@@ -24,9 +24,7 @@ def counts(plan, rows):
 def test_training_sizes_are_nested_stratified_and_leave_the_test_rows_alone():
     few, half, whole = planned(train_sizes=[10, 0.5, 1.0])
     assert [few.name, half.name] == ["d(train_size=10)", "d(train_size=0.5)"]
-    for small, middle, large, plain in zip(
-        few.splits, half.splits, whole.splits, planned()[0].splits, strict=True
-    ):
+    for small, middle, large, plain in zip(few.splits, half.splits, whole.splits, planned()[0].splits, strict=True):
         assert set(small.train) < set(middle.train) < set(large.train) == set(plain.train)
         assert small.test.tolist() == plain.test.tolist()
         assert (counts(few, small.train), counts(half, middle.train)) == ([6, 3, 1], [40, 20, 2])
