@@ -31,16 +31,21 @@ class TextTable:
     header: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
     n_labels: int = 1
+    is_detail: bool = False  # folded away on the page
 
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """A figure for `figures/`, with the numbers behind it for `curves/`, both under `name`."""
+    """A figure for `figures/`, with the numbers behind it for `curves/`, both under `name`.
+
+    `methods` says how its bands were made, for the methods paragraph.
+    """
 
     name: str
     caption: str
     figure: "Figure"
     numbers: pd.DataFrame
+    methods: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The keys of a config that govern analysis and drawing. They need no data sets or models."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from typing import Annotated, Any, Literal, Self
@@ -8,8 +8,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_serializer, model_validator
 
 from mcroc.errors import InputError
+from mcroc.inference import bands, bootstrap
+from mcroc.inference.levels import FEWEST_RESAMPLES
 from mcroc.strategies import get_strategy
 from mcroc.study.tables import OneOrMany, Table, plain
+
+
+def lead_among(strategies: Sequence[str]) -> str:
+    """The strategy that a report leads with: Hand-Till M where it is listed, else the first."""
+    return "hand_till" if "hand_till" in strategies else strategies[0]
 
 
 class StrategyChoice(Table):
@@ -52,13 +59,22 @@ class StrategyChoice(Table):
 
 class Intervals(Table):
     method: Literal["analytic", "bootstrap"] = "analytic"
-    n_resamples: int = Field(default=2000, ge=1)
+    n_resamples: int = Field(default=2000, ge=FEWEST_RESAMPLES, le=bootstrap.MAX_RESAMPLES)
 
 
 class Curves(Table):
-    averaging: Annotated[tuple[Literal["vertical", "threshold"], ...], OneOrMany] = ("vertical", "threshold")
+    averaging: Annotated[tuple[Literal["vertical", "threshold"], ...], OneOrMany] = Field(
+        default=("vertical", "threshold"), min_length=1
+    )
     band: Literal["pointwise", "simultaneous", "none"] = "pointwise"
-    n_resamples: int = Field(default=1000, ge=1)
+    n_resamples: int | None = Field(default=None, ge=FEWEST_RESAMPLES, le=bands.MAX_RESAMPLES)
+    most_bands: int = Field(default=4, ge=1)
+
+
+class Figures(Table):
+    style: Literal["one_column", "two_columns", "slides"] = "two_columns"
+    view: Literal["auto", "full", "zoom", "log"] = "auto"
+    formats: Annotated[tuple[Literal["pdf", "svg", "png"], ...], OneOrMany] = ("pdf", "svg", "png")
 
 
 class Settings(Table):
@@ -72,12 +88,30 @@ class Settings(Table):
     confidence_level: float = Field(default=0.95, gt=0, lt=1)
     intervals: Intervals = Intervals()
     curves: Curves = Curves()
+    figures: Figures = Figures()
 
     @classmethod
-    def from_manifest(cls, manifest: Mapping[str, Any], **changes: Any) -> Self:
-        """The settings of a stored run, with top-level keys replaced by `changes`."""
-        stored = {key: value for key, value in manifest["config"].items() if key in cls.model_fields}
-        return cls.parse(stored | changes, source="The run's settings")
+    def from_manifest(cls, manifest: Mapping[str, Any], /, **changes: Any) -> Self:
+        """The settings of a stored run, with `changes`. A strategy may be one that the run gave its own name."""
+        values = {key: value for key, value in manifest["config"].items() if key in cls.model_fields}
+        named = {choice["name"]: choice for choice in values.get("strategies", ()) if choice["name"]}
+        for key, change in changes.items():
+            if key == "strategies":
+                listed = change if isinstance(change, list | tuple) else [change]
+                change = [named.get(choice, choice) if isinstance(choice, str) else choice for choice in listed]
+            is_table = isinstance(change, Mapping) and isinstance(values.get(key), Mapping)
+            values[key] = {**values[key], **change} if is_table else change
+        return cls.parse(values, source="The run's settings")
+
+    def for_analysis(self) -> "Settings":
+        """Without a config's data and models, and with each strategy made: what a worker elsewhere needs."""
+        made = tuple(StrategyChoice(use=one, name=name) for name, one in self.resolved_strategies().items())
+        values = {key: getattr(self, key) for key in Settings.model_fields}
+        return Settings.model_validate(values | {"strategies": made})
+
+    @property
+    def lead_strategy(self) -> str:
+        return lead_among([choice.title for choice in self.strategies])
 
     def resolved_strategies(self) -> dict[str, Any]:
         """The strategy instances, by the names that results give them."""

@@ -4,16 +4,15 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 from mcroc.report.figures.style import Look, Preset
-from mcroc.report.figures.text import add_fallback_fonts, literal, width, wrapped
+from mcroc.report.figures.text import add_fallback_fonts, font_size, literal, width, wrapped
 
 _LINE_HEIGHT = 1.25  # in ems
 _KEY_WIDTH = 6.0  # a legend's handle and the gaps about it, in ems
@@ -28,7 +27,7 @@ def key(look: Look, *, line: bool = True, marker: bool = True) -> Line2D:
 
 def add_legend(owner: Axes | Figure, keys: Mapping[str, Artist], inches: float, **placing: Any) -> float:
     """A legend no wider than `inches`; gives its height. Labels show as typed, with a leading underscore too."""
-    size = FontProperties(size=rcParams["legend.fontsize"]).get_size_in_points()
+    size = font_size("legend.fontsize")
     em = size / 72
     labels = [wrapped(label, inches - _KEY_WIDTH * em, size) for label in keys]
     widest = max(width(label, size) for label in labels) + _KEY_WIDTH * em
@@ -42,9 +41,29 @@ def add_legend(owner: Axes | Figure, keys: Mapping[str, Artist], inches: float, 
     return (1 + n_rows * (0.5 + _LINE_HEIGHT * (1 + max(label.count("\n") for label in labels)))) * em
 
 
+def axes_legend(ax: Axes, keys: Mapping[str, Artist], *, inside: str | None = None) -> None:
+    """In the free corner `inside`, if there is one and the legend is small; otherwise under the axes."""
+    if not keys:
+        return
+    size, inches = font_size("legend.fontsize"), inches_of(ax)
+    fits = max(width(label, size) for label in keys) + _KEY_WIDTH * size / 72 < 0.8 * inches
+    if inside and fits and len(keys) * 1.75 * size / 72 < 0.35 * inches:
+        add_legend(ax, keys, inches, loc=inside, ncols=1)
+    else:
+        drop = ScaledTranslation(0, -(font_size("axes.labelsize") + size) * 1.5 / 72, ax.figure.dpi_scale_trans)
+        add_legend(
+            ax, keys, 1.1 * inches, loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=ax.transAxes + drop
+        )
+
+
+def inches_of(ax: Axes) -> float:
+    """The present width."""
+    return float(ax.bbox.width / ax.figure.dpi)
+
+
 def set_title(ax: Axes, title: str, inches: float | None = None) -> None:
     """A panel's title, wrapped to `inches`, or else to the panel's present width."""
-    room = inches or ax.bbox.width / ax.figure.dpi
+    room = inches or inches_of(ax)
     ax.set_title(literal(wrapped(title, room, float(ax.title.get_fontsize()))))
 
 

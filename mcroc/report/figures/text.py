@@ -1,10 +1,11 @@
 """Users' names in figures: shown as typed, in a font that has their letters, and cut or wrapped to fit."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
+from typing import Any
 
-from matplotlib import font_manager
+from matplotlib import font_manager, rcParams
 from matplotlib.artist import Artist
 from matplotlib.ft2font import FT2Font, LoadFlags
 from matplotlib.text import Text
@@ -26,16 +27,22 @@ def literal(text: str) -> str:
     return shown.replace("$", r"\$")
 
 
-def width(text: str, font_size: float) -> float:
+def font_size(setting: str) -> float:
+    """In points, the size that one of matplotlib's settings now gives, such as "legend.fontsize"."""
+    settings: Mapping[Any, Any] = rcParams
+    return font_manager.FontProperties(size=settings[setting]).get_size_in_points()
+
+
+def width(text: str, points: float) -> float:
     """The width in inches of the longest line."""
-    return max(sum(map(_advance, line)) for line in text.split("\n")) * font_size / 72
+    return max(sum(map(_advance, line)) for line in text.split("\n")) * points / 72
 
 
-def wrapped(text: str, inches: float, font_size: float) -> str:
+def wrapped(text: str, inches: float, points: float) -> str:
     """Lines that fit, broken at spaces; a word that is too long is broken where it must be."""
     lines = []
     for line in text.split("\n"):
-        while (fits := max(_fitting(line, inches, font_size), 1)) < len(line):
+        while (fits := max(_fitting(line, inches, points), 1)) < len(line):
             space = line.rfind(" ", 1, fits + 1)
             lines.append(line[: space if space > 0 else fits])
             line = line[space + 1 if space > 0 else fits :]
@@ -43,14 +50,14 @@ def wrapped(text: str, inches: float, font_size: float) -> str:
     return "\n".join(lines)
 
 
-def shortened(names: Iterable[str], inches: float, font_size: float) -> list[str]:
+def shortened(names: Iterable[str], inches: float, points: float) -> list[str]:
     """One line for each name, with the middle of a long one cut out. Those that then look alike are numbered."""
 
     def cut(name: str) -> str:
-        if width(name, font_size) <= inches:
+        if width(name, points) <= inches:
             return name
-        half = (inches - width("…", font_size)) / 2
-        return f"{name[: _fitting(name, half, font_size)]}…{name[len(name) - _fitting(name[::-1], half, font_size) :]}"
+        half = (inches - width("…", points)) / 2
+        return f"{name[: _fitting(name, half, points)]}…{name[len(name) - _fitting(name[::-1], half, points) :]}"
 
     short = [cut(name.replace("\n", " ")) for name in names]
     return [f"{name} #{at}" if short.count(name) > 1 else name for at, name in enumerate(short, 1)]
@@ -73,9 +80,9 @@ def add_fallback_fonts(artist: Artist) -> None:
         )
 
 
-def _fitting(text: str, inches: float, font_size: float) -> int:
+def _fitting(text: str, inches: float, points: float) -> int:
     """How many characters from the start fit."""
-    room = inches * 72 / font_size
+    room = inches * 72 / points
     for count, char in enumerate(text):
         room -= _advance(char)
         if room < 0:

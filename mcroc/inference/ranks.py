@@ -1,0 +1,194 @@
+"""Which models rank higher across data sets, from one value for each model on each (Demšar 2006)."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from mcroc.errors import InputError, check_choice
+from mcroc.inference.levels import check_level
+from mcroc.results import Floats, Result, frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PostHoc = Literal["wilcoxon", "nemenyi"]
+
+FEWEST_DATASETS = 5  # below this, Friedman's distributions are too far from the truth
+_SIGNIFICANT_DIGITS = 12  # two values that differ only by rounding error are a tie
+
+
+class Friedman(NamedTuple):
+    """Friedman's chi-square, corrected for ties, and Iman and Davenport's F."""
+
+    chi_square: float
+    p_chi_square: float
+    f: float
+    p_value: float
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ranks(Result):
+    """`models` go from the best mean rank, 1 at best, to the worst. `pairs` has a row for each two of them.
+
+    With too few data sets there are no tests: `friedman` and `critical_difference` are None.
+    """
+
+    models: tuple[str, ...]
+    mean_ranks: Floats
+    n_datasets: int
+    friedman: Friedman | None
+    critical_difference: float | None
+    pairs: tuple[Mapping[str, Any], ...]
+    confidence_level: float
+    notes: tuple[str, ...] = ()
+
+    def differ(self, a: str, b: str, test: PostHoc = "wilcoxon") -> bool:
+        """Whether a test of the pair is significant. Among three or more models, Friedman's must be too."""
+        check_choice("test", test, ("wilcoxon", "nemenyi"))
+        alpha = 1 - self.confidence_level
+        if self.friedman is None or (len(self.models) > 2 and self.friedman.p_value >= alpha):
+            return False
+        (pair,) = (pair for pair in self.pairs if {pair["model_a"], pair["model_b"]} == {a, b})
+        return bool(pair["p_holm" if test == "wilcoxon" else "p_nemenyi"] < alpha)
+
+    def cliques(self, test: PostHoc = "wilcoxon") -> list[tuple[int, int]]:
+        """The first and last place of each longest run of models among which no two differ."""
+        found: list[tuple[int, int]] = []
+        for first in range(len(self.models)):
+            last = first
+            while last + 1 < len(self.models) and not any(
+                self.differ(model, self.models[last + 1], test) for model in self.models[first : last + 1]
+            ):
+                last += 1
+            if last > first and (not found or last > found[-1][1]):
+                found.append((first, last))
+        return found
+
+    def describe(self) -> str:
+        ranks = ", ".join(f"{model} {rank:.2f}" for model, rank in zip(self.models, self.mean_ranks, strict=True))
+        test = f" (Friedman with Iman-Davenport, p = {self.friedman.p_value:.3g})" if self.friedman else ""
+        return f"Mean ranks on {self.n_datasets} data sets: {ranks}{test}"
+
+    def to_frame(self) -> "pd.DataFrame":
+        return frame({name: [pair[name] for pair in self.pairs] for name in self.pairs[0]})
+
+
+def rank_models(values: "pd.DataFrame", *, confidence_level: float = 0.95) -> Ranks:
+    """Rank models across independent data sets, and test the ranking.
+
+    `values` has a row for each data set, never for a fold, and a column for each model; higher is better.
+    Each pair gets wins, ties and losses, Wilcoxon's exact test with Holm's correction, and Nemenyi's test.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = [(.9, .8, .7), (.85, .8, .8), (.7, .75, .6), (.95, .9, .85), (.8, .7, .75)]
+    >>> print(rank_models(pd.DataFrame(rows, columns=["a", "b", "c"])).describe())
+    Mean ranks on 5 data sets: a 1.20, b 2.10, c 2.70 (Friedman with Iman-Davenport, p = 0.0256)
+    """
+    from scipy.stats import rankdata, studentized_range
+    from statsmodels.stats.multitest import multipletests
+
+    level = check_level(confidence_level)
+    names, table = _checked(values)
+    n, k = table.shape
+    ranks = rankdata(-table, axis=1)
+    order = np.argsort(ranks.mean(axis=0), kind="stable")
+    models, table, mean_ranks = [names[at] for at in order], table[:, order], ranks.mean(axis=0)[order]
+    places = list(combinations(range(k), 2))
+    pairs: list[dict[str, Any]] = [
+        {"model_a": models[a], "model_b": models[b], "rank_a": mean_ranks[a], "rank_b": mean_ranks[b]}
+        | _record(table[:, a], table[:, b])
+        for a, b in places
+    ]
+    friedman, critical_difference, notes = None, None, []
+    if n < FEWEST_DATASETS:
+        notes.append(f"{n} data sets are too few to test the ranks; that takes at least {FEWEST_DATASETS}.")
+    else:
+        unit = math.sqrt(k * (k + 1) / (12 * n))
+        friedman, critical_difference = _friedman(ranks), unit * float(studentized_range.ppf(level, k, np.inf))
+        p_values = [_wilcoxon(table[:, a], table[:, b]) for a, b in places]
+        for pair, p_value, p_holm in zip(pairs, p_values, multipletests(p_values, method="holm")[1], strict=True):
+            p_nemenyi = studentized_range.sf((pair["rank_b"] - pair["rank_a"]) / unit, k, np.inf)
+            pair.update(p_wilcoxon=p_value, p_holm=float(p_holm), p_nemenyi=float(p_nemenyi))
+        needed = math.floor(math.log2(2 * len(pairs) / (1 - level))) + 1
+        if n < needed:
+            notes.append(
+                f"{n} data sets are too few for Wilcoxon-Holm to separate any two of {k} models, even if one wins "
+                f"every time; that takes {needed}."
+            )
+    return Ranks(
+        models=tuple(models),
+        mean_ranks=mean_ranks,
+        n_datasets=n,
+        friedman=friedman,
+        critical_difference=critical_difference,
+        pairs=tuple(pairs),
+        confidence_level=level,
+        notes=tuple(notes),
+    )
+
+
+def rank_agreement(a: Floats, b: Floats) -> float:
+    """Kendall's tau-b between two measures of the same models; NaN if either ties them all."""
+    from scipy.stats import kendalltau
+
+    return float(kendalltau(without_rounding_error(a), without_rounding_error(b)).statistic)
+
+
+def without_rounding_error(values: Floats) -> Floats:
+    return np.vectorize(lambda value: float(f"{value:.{_SIGNIFICANT_DIGITS}g}"), otypes=[float])(values)
+
+
+def _checked(values: "pd.DataFrame") -> tuple[list[str], Floats]:
+    try:
+        names, table = [str(name) for name in values.columns], values.to_numpy(np.float64)
+    except (AttributeError, TypeError, ValueError):
+        raise InputError("values must be a DataFrame of numbers: a row a data set, a column a model.") from None
+    if min(table.shape) < 2 or len(set(names)) < len(names):
+        raise InputError("Ranks need at least two data sets, and two or more models with different names.")
+    if values.index.has_duplicates:
+        twice = values.index[values.index.duplicated()][0]
+        raise InputError(f"The data set {twice!r} has several rows. Folds are not data sets: give their mean.")
+    if not np.isfinite(table).all():
+        row, column = np.argwhere(~np.isfinite(table))[0]
+        raise InputError(f"{names[column]!r} has no value on {values.index[row]!r}. Leave out that row or that model.")
+    return names, without_rounding_error(table)
+
+
+def _record(a: Floats, b: Floats) -> dict[str, Any]:
+    counts = {"wins": int((a > b).sum()), "ties": int((a == b).sum()), "losses": int((a < b).sum())}
+    return counts | {"median_difference": float(np.median(a - b))}
+
+
+def _friedman(ranks: Floats) -> Friedman:
+    from scipy.special import chdtrc, fdtrc
+
+    n, k = ranks.shape
+    centred = ranks - (k + 1) / 2
+    if not centred.any():
+        return Friedman(0.0, 1.0, 0.0, 1.0)
+    chi_square = float((k - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum())
+    p_chi_square = float(chdtrc(k - 1, chi_square))
+    if (ranks == ranks[0]).all():
+        # F is infinite, but the chance that every data set gives the same order is not zero.
+        same_order = math.prod(map(math.factorial, np.unique(ranks[0], return_counts=True)[1])) / math.factorial(k)
+        return Friedman(chi_square, p_chi_square, math.inf, same_order ** (n - 1))
+    f = (n - 1) * chi_square / (n * (k - 1) - chi_square)
+    return Friedman(chi_square, p_chi_square, f, float(fdtrc(k - 1, (k - 1) * (n - 1), f)))
+
+
+def _wilcoxon(a: Floats, b: Floats) -> float:
+    """The two-sided signed-rank test, with Pratt's rule for zeros. Unlike SciPy's table, it is exact with ties."""
+    from scipy.stats import rankdata
+
+    gaps = np.round((a - b) / (np.abs([a, b]).max() or 1), _SIGNIFICANT_DIGITS - 2)
+    doubled = np.rint(2 * rankdata(np.abs(gaps))).astype(int)
+    chances = np.ones(1)  # of each sum of the doubled ranks of wins
+    for rank in doubled[gaps != 0]:
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    return min(1.0, 2 * float(chances[: min(doubled[gaps > 0].sum(), doubled[gaps < 0].sum()) + 1].sum()))

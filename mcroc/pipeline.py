@@ -1,0 +1,126 @@
+"""The whole job: fit a study or read prediction files, then report."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mcroc.errors import InputError, warn
+from mcroc.io.prediction_files import Reading
+from mcroc.io.store import RunFolder
+from mcroc.report.run import DERIVED, Run, open_run
+from mcroc.study.analysis.estimates import Analysis, analyse
+from mcroc.study.analysis.models import Models, check_models
+from mcroc.study.executors import LocalWorkers, Workers, open_workers
+from mcroc.study.settings import Settings
+
+if TYPE_CHECKING:
+    from mcroc.study.config import Config
+
+Location = str | PathLike[str]
+
+
+def run(
+    config: "Location | Mapping[str, Any] | Config",
+    out: Location | None = None,
+    *,
+    jobs: int | None = None,
+    client: Any = None,
+    progress: bool = True,
+) -> Run:
+    """Fit a study's models, then write its results, figures, tables and report.
+
+    Fits that the folder already holds are reused. A model that fails is listed in `.failures`, with a warning.
+
+    Parameters
+    ----------
+    config
+        The path of a TOML file, or the same as a dict.
+    out
+        A new or empty folder, or an earlier run's. By default `runs/NAME`, after the config file.
+    jobs
+        The number of local worker processes; by default one a core.
+    client
+        A Dask client, a scheduler's address or a futures executor, to take the fits and the analysis.
+    """
+    from mcroc.study.config import load_config
+    from mcroc.study.fitting import fit_study
+
+    checked = load_config(config)
+    if out is None:
+        out = Path("runs", Path(config).stem if isinstance(config, str | PathLike) else "study")
+    with open_workers(jobs=jobs, executor=client) as workers, RunFolder.writing(out) as folder:
+        outcome = fit_study(checked, folder, executor=workers, progress=progress)
+        _report(folder, checked, workers, progress)
+    for failure in outcome.failures:
+        warn(str(failure))
+    return open_run(out)
+
+
+def redraw(
+    path: Location,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    jobs: int | None = None,
+    client: Any = None,
+    progress: bool = True,
+) -> Run:
+    """Make a run's results, figures and report again from its stored predictions. Nothing is fitted.
+
+    `changes` are keys of a config that govern the analysis, such as
+    `{"strategies": ["vus"], "figures": {"style": "slides"}}`. The manifest records them.
+    """
+    changes = changes or {}
+    with RunFolder.writing(path, finished=True) as folder, open_workers(jobs=jobs, executor=client) as workers:
+        if "seed" in changes and folder.manifest["models"]:
+            raise InputError("The seed also made this run's splits and models. To change it, run the study again.")
+        settings = Settings.from_manifest(folder.manifest, **changes)
+        folder.manifest["config"] |= settings.model_dump(mode="json")
+        folder.remove("results.csv")  # so that it never stands beside a manifest that describes other settings
+        folder.save_manifest()
+        _report(folder, settings, workers, progress)
+    return open_run(path)
+
+
+def analyse_reading(reading: Reading, settings: Settings) -> Analysis:
+    """The results and comparisons of predictions that were read from files. Nothing is drawn or written."""
+    analysis = analyse(reading.predictions, settings)
+    _refuse_faults(analysis.models)
+    return analysis
+
+
+def would_replace(out: Location, file: Path) -> bool:
+    """Whether a run in `out` would delete or overwrite this file."""
+    return any(file.resolve().is_relative_to(Path(out).resolve() / name) for name in ("predictions", *DERIVED))
+
+
+def store_reading(reading: Reading, settings: Settings, out: Location) -> None:
+    """Make a run folder of predictions that were read from files, ready for `redraw`."""
+    _refuse_faults(check_models(reading.predictions))
+    first = reading.predictions[0]
+    counts = np.bincount(first.truth, minlength=len(first.classes)).tolist()
+    with RunFolder.writing(out) as folder:
+        if folder.manifest.get("models"):
+            raise InputError(f"{out} holds a study with fitted models. Choose another folder.")
+        folder.start(settings.model_dump(mode="json"))
+        classes = dict(zip(first.classes, counts, strict=True))
+        folder.describe_dataset(first.dataset, notes=list(reading.notes), n_rows=len(first.truth), classes=classes)
+        folder.write_predictions(reading.predictions)
+        folder.finish()
+
+
+def _refuse_faults(models: Models) -> None:
+    """In a study, a model whose scores cannot be used is a gap. In a user's own file it is a mistake."""
+    if models.faults:
+        model, fault = next(iter(models.faults.items()))
+        raise InputError(f"Model {model!r}: {fault}")
+
+
+def _report(folder: RunFolder, settings: Settings, workers: Workers, progress: bool) -> None:
+    from mcroc.report.building import build_report
+
+    # One data set is quicker here, where its kernels have every core, than on a worker with one.
+    is_alone = isinstance(workers, LocalWorkers) and (len(folder.datasets) == 1 or workers.n_workers == 1)
+    build_report(folder, settings, None if is_alone else workers, progress=progress)

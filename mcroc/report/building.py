@@ -1,0 +1,92 @@
+"""From a run folder's predictions to its results, figures, tables and page."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from mcroc.errors import warn
+from mcroc.io.store import RunFolder, atomic_write, write_text
+from mcroc.report.chapters import Chapter, dataset_chapter, study_chapter
+from mcroc.report.figures.style import looks
+from mcroc.report.markup import to_csv
+from mcroc.report.methods import methods_of
+from mcroc.report.page import write_page
+from mcroc.report.run import DERIVED
+from mcroc.report.sections.across import Study
+from mcroc.study.analysis.across import across_datasets
+from mcroc.study.analysis.estimates import COMPARISON_COLUMNS, RESULT_COLUMNS, table_of
+from mcroc.study.executors import Task, Workers
+from mcroc.study.settings import Settings
+
+
+def build_report(folder: RunFolder, settings: Settings, workers: Workers | None, *, progress: bool) -> None:
+    """Replace everything that derives from the predictions. With no `workers`, it all runs in this process."""
+    folder.remove(*DERIVED)
+    settings = settings.for_analysis()
+    entries = folder.manifest["datasets"]
+    models = list(
+        dict.fromkeys([*folder.manifest["models"], *(name for one in entries.values() for name in one["models"])])
+    )
+    made: dict[str, Chapter] = {}
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), disable=not progress, redirect_stdout=False) as bar:
+        counter = bar.add_task("Analysing and drawing", total=len(folder.datasets))
+        for chapter in _chapters(_tasks(folder, settings, models), workers):
+            made[chapter.title] = _saved(chapter, folder)
+            bar.advance(counter)
+    chapters = [made[name] for name in folder.datasets]
+    results = _joined([chapter.results for chapter in chapters], RESULT_COLUMNS)
+    comparisons = _joined([chapter.comparisons for chapter in chapters], COMPARISON_COLUMNS)
+    across = across_datasets(results, entries, settings.confidence_level)
+    study = Study(results, comparisons, across, folder.manifest, settings, looks(models))
+    overview = _saved(study_chapter(study), folder)
+    methods = methods_of(study, chapters)
+    write_text(folder.path / "references.bib", methods.bibtex)
+    write_text(folder.path / "tables" / "methods.tex", methods.latex)
+    write_page(folder.path, study, overview, chapters, methods)
+    # Last, since a folder that has them is taken to have its whole report.
+    for name, table in (("comparisons.csv", comparisons), ("results.csv", results)):
+        with atomic_write(folder.path / name) as file:
+            file.write(to_csv(table))
+    for advice in dict.fromkeys(advice for chapter in [overview, *chapters] for advice in chapter.advice):
+        warn(advice)
+
+
+def _tasks(folder: RunFolder, settings: Settings, models: Sequence[str]) -> Iterator[Task]:
+    """The largest first, so that no worker starts a long task as the others end. Each is read when its turn comes."""
+
+    def size(dataset: str) -> int:
+        entry = folder.manifest["datasets"][dataset]
+        return int(entry.get("n_rows", 0) * len(entry.get("classes", ())))
+
+    for dataset in sorted(folder.datasets, key=size, reverse=True):
+        failed = [failure["model"] for failure in folder.manifest["failures"] if failure["dataset"] == dataset]
+        yield Task(dataset, dataset_chapter, (folder.predictions(dataset), settings, models, failed))
+
+
+def _chapters(tasks: Iterator[Task], workers: Workers | None) -> Iterator[Chapter]:
+    if workers is None:
+        yield from (task.function(*task.args) for task in tasks)
+        return
+    for task, future in workers.run(tasks):
+        if workers.killed_its_worker(future.exception()):
+            raise ChildProcessError(
+                f"The worker that analysed {task.tag!r} died twice, most likely for lack of memory. "
+                "The predictions are stored: `mcroc report` with fewer strategies or more memory finishes the run."
+            )
+        yield future.result()
+
+
+def _saved(chapter: Chapter, folder: RunFolder) -> Chapter:
+    """Its files go to disk at once, so that memory does not grow with the number of data sets."""
+    while chapter.files:
+        path, content = chapter.files.popitem()
+        with atomic_write(folder.path / path) as file:
+            file.write(content)
+    return chapter
+
+
+def _joined(tables: Sequence[pd.DataFrame], columns: dict[str, str]) -> pd.DataFrame:
+    return pd.concat([table_of([], columns), *tables], ignore_index=True)

@@ -1,0 +1,111 @@
+"""A data set's part of the report, made on a worker: exhibits become files, and blocks for the page."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+from mcroc.errors import McrocWarning
+from mcroc.io.files import safe_name
+from mcroc.io.predictions import Predictions
+from mcroc.report.exhibits import Drawing, Exhibit, Numbers, TextTable
+from mcroc.report.figures.saving import render
+from mcroc.report.figures.style import get_preset, looks, styled
+from mcroc.report.markup import to_csv, to_latex, to_markdown
+from mcroc.report.sections import SECTIONS, across
+from mcroc.report.sections.subject import Subject
+from mcroc.report.summary import result_notes, verdict
+from mcroc.study.analysis.estimates import analyse
+from mcroc.study.analysis.wording import in_plain_words
+from mcroc.study.settings import Settings
+
+
+@dataclass(frozen=True)
+class Block:
+    """One thing on the page. `files` are its paths in the run folder; a figure's `width` is in inches."""
+
+    kind: Literal["figure", "table", "numbers"]
+    caption: str
+    files: tuple[str, ...]
+    table: TextTable | None = None
+    title: str = ""
+    width: float = 0.0
+    methods: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class Chapter:
+    """`files` travel back as bytes, since a worker may share no disk. `advice` is for whoever ran the command."""
+
+    title: str
+    verdict: str = ""
+    sections: dict[str, list[Block]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    results: pd.DataFrame = field(default_factory=pd.DataFrame)
+    comparisons: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def add(self, heading: str, exhibits: Iterable[Exhibit], prefix: str, settings: Settings) -> None:
+        """Each figure is saved and let go before the next is drawn."""
+        with styled(get_preset(settings.figures.style)), self._keeping_warnings():
+            for exhibit in exhibits:
+                if isinstance(exhibit, str):
+                    self.notes.append(exhibit)
+                else:
+                    self.sections.setdefault(heading, []).append(self._block(exhibit, prefix + exhibit.name, settings))
+        self.notes, self.advice = list(dict.fromkeys(self.notes)), list(dict.fromkeys(self.advice))
+
+    def _block(self, exhibit: Drawing | TextTable | Numbers, name: str, settings: Settings) -> Block:
+        if isinstance(exhibit, TextTable):
+            texts = {f"tables/{name}.tex": to_latex(exhibit), f"tables/{name}.md": to_markdown(exhibit)}
+            self.files |= {path: text.encode() for path, text in texts.items()}
+            return Block("table", exhibit.caption, tuple(texts), exhibit)
+        if isinstance(exhibit, Numbers):
+            self.files[f"tables/{name}.csv"] = to_csv(exhibit.frame)
+            return Block("numbers", exhibit.caption, (f"tables/{name}.csv",))
+        formats = dict.fromkeys([*settings.figures.formats, "svg"])  # the page shows the SVG
+        files = {f"figures/{name}.{suffix}": content for suffix, content in render(exhibit.figure, formats).items()}
+        files[f"curves/{name}.csv"] = to_csv(exhibit.numbers)
+        self.files |= files
+        title, width = exhibit.figure.get_suptitle().replace(r"\$", "$"), exhibit.figure.get_figwidth()
+        return Block("figure", exhibit.caption, tuple(files), title=title, width=width, methods=exhibit.methods)
+
+    @contextmanager
+    def _keeping_warnings(self) -> Iterator[None]:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", McrocWarning)
+            yield
+        for one in caught:
+            if issubclass(one.category, McrocWarning):
+                self.advice.append(in_plain_words(one.message))
+            else:
+                warnings.warn_explicit(one.message, one.category, one.filename, one.lineno)
+
+
+def dataset_chapter(
+    predictions: Sequence[Predictions], settings: Settings, all_models: Sequence[str], failed: Sequence[str]
+) -> Chapter:
+    """`all_models` are the whole study's, so that a model looks the same on every data set."""
+    analysis = analyse(predictions, settings)
+    results, comparisons = analysis.results, analysis.comparisons
+    chapter = Chapter(
+        analysis.dataset,
+        verdict(results, comparisons, settings.lead_strategy),
+        notes=result_notes(results, comparisons),
+        results=results,
+        comparisons=comparisons,
+    )
+    subject = Subject(analysis, looks(all_models), tuple(failed))
+    for heading, section in SECTIONS.items() if subject.scores else ():
+        chapter.add(heading, section(subject), f"{safe_name(analysis.dataset)}--", settings)
+    return chapter
+
+
+def study_chapter(study: across.Study) -> Chapter:
+    chapter = Chapter("Across data sets")
+    chapter.add("", across.section(study), "", study.settings)
+    return chapter

@@ -1,0 +1,154 @@
+"""The methods paragraph, written from what a run really did, and the works that it cites."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from mcroc.report.chapters import Chapter
+from mcroc.report.markup import latex_text
+from mcroc.report.sections.across import Study
+from mcroc.report.summary import strategy_titles
+from mcroc.report.wording import counted, joined
+from mcroc.results import percent
+
+# By key in templates/references.bib.
+CITATIONS = {
+    "delong1988": "DeLong et al. 1988",
+    "demsar2006": "Demšar 2006",
+    "fawcett2006": "Fawcett 2006",
+    "hand2001": "Hand and Till 2001",
+    "holm1979": "Holm 1979",
+    "mossman1999": "Mossman 1999",
+    "newcombe2006": "Newcombe 2006",
+    "pedregosa2011": "Pedregosa et al. 2011",
+    "provost2003": "Provost and Domingos 2003",
+}
+_SOURCES = {"hand_till": "hand2001", "ova_weighted": "provost2003", "vus": "mossman1999"}
+_CITATION = re.compile("\0(\\w+)\0")  # no name that a user typed holds this character
+
+
+@dataclass(frozen=True)
+class Methods:
+    text: str
+    latex: str
+    bibtex: str
+
+
+def methods_of(study: Study, chapters: Sequence[Chapter]) -> Methods:
+    marked = " ".join([*_data(study.manifest), *_estimates(study), *_curves(study, chapters), *_tests(study)])
+    marked += f" The analysis used mcroc {version('mcroc')} with seed {study.settings.seed}."
+    pieces = _CITATION.split(marked)  # text and keys in turn
+    entries = (files("mcroc.report") / "templates/references.bib").read_text(encoding="utf-8").strip().split("\n\n")
+    return Methods(
+        text=_CITATION.sub(lambda found: f" ({CITATIONS[found[1]]})", marked),
+        latex="".join(f"~\\cite{{{piece}}}" if at % 2 else latex_text(piece) for at, piece in enumerate(pieces)) + "\n",
+        bibtex="\n".join(f"{entry}\n" for entry in entries if entry.split("{")[1].split(",")[0] in pieces[1::2]),
+    )
+
+
+def splitting_words(scheme: Mapping[str, Any]) -> str:
+    if scheme["scheme"] == "test_file":
+        return "a separate test file"
+    kind = "grouped " * bool(scheme["grouped"]) + "stratified " * bool(scheme["stratified"])
+    repeated = f" repeated {scheme['repeats']} times" * (scheme["repeats"] > 1)
+    if "folds" in scheme:
+        return f"{kind}{scheme['folds']}-fold cross-validation{repeated}"
+    size = scheme["holdout"]
+    return f"a {kind}hold-out of {percent(size) + ' of the' if size < 1 else size} rows{repeated}"
+
+
+def _cite(key: str | None) -> str:
+    return f"\0{key}\0" if key else ""
+
+
+def _data(manifest: Mapping[str, Any]) -> Iterator[str]:
+    entries, fitted = manifest["datasets"], manifest["models"]
+    stored = list(dict.fromkeys(name for entry in entries.values() for name in entry["models"] if name not in fitted))
+    schemes: dict[str, list[str]] = {}
+    for name, entry in entries.items():
+        if entry.get("splitting"):
+            schemes.setdefault(splitting_words(entry["splitting"]), []).append(name)
+    if fitted:
+        models = [f"{name} ({model['class'].rpartition('.')[2]})" for name, model in fitted.items()]
+        designs = [f"{joined(names)} by {scheme}" for scheme, names in schemes.items()]
+        yield f"We evaluated {joined(models)} on {'; '.join(designs)}."
+        yield f"Fitting used scikit-learn {manifest['versions']['scikit-learn']}{_cite('pedregosa2011')}" + (
+            ", and all fitted models saw the same splits." if len(fitted) > 1 else "."
+        )
+        if any(model["preprocess"] != "none" for model in fitted.values()):
+            yield "Any imputation, encoding and scaling was learnt from the training rows alone."
+    for name, model in fitted.items():
+        if tune := model.get("tune"):
+            yield (
+                f"{name} was tuned inside each training set, over {counted(len(tune['candidates']), 'candidate')}, "
+                f"by {tune['strategy']} in {tune['folds']} inner folds."
+            )
+    if stored:
+        yield f"The predictions of {joined(stored)} were read from files."
+    if manifest["failures"]:
+        yield "A model that failed on any split of a data set has no result there."
+
+
+def _estimates(study: Study) -> Iterator[str]:
+    results = study.results[study.results["estimate"].notna()]
+    if results.empty:
+        return
+    strategies, named = study.settings.resolved_strategies(), {}
+    for name, title in strategy_titles(results).items():
+        own = results[results["strategy"] == name]
+        source = _SOURCES.get(strategies[name].name) if (own["quantity"] != "AUC").any() else None
+        named[own["quantity"].iloc[0] if own["quantity"].nunique() == 1 else title] = _cite(source)
+    yield f"We report {joined([title + source for title, source in named.items()])}; a tie between scores earns a half."
+    methods = " ".join(results["method"].unique())
+    if "Monte Carlo" in methods:
+        yield "Where tuples of one row a class were too many to count, they were sampled by seeded Monte Carlo."
+    if (results["aggregate"] == "fold_mean").any():
+        yield "With several folds, the estimate is the mean over folds; the value of the pooled folds is given apart."
+    if results["low"].isna().all():
+        return
+    first = f"the DeLong interval{_cite('delong1988')} on the logit scale"
+    if study.settings.intervals.method == "bootstrap":
+        first = f"the percentile interval of {study.settings.intervals.n_resamples:,} bootstrap resamples"
+    level = percent(study.settings.confidence_level)
+    yield f"A {level} interval is the union of {first} and a score interval{_cite('newcombe2006')}."
+    if ", by group" in methods:
+        yield "Where rows come in groups, the group is the unit of sampling."
+    if ", weighted" in methods:
+        yield "Rows' weights are taken as sampling weights."
+    if "cross-validation" in methods:
+        yield "Under cross-validation the variance is doubled, since folds share their training data."
+
+
+def _curves(study: Study, chapters: Sequence[Chapter]) -> Iterator[str]:
+    curves = study.settings.curves
+    blocks = [block for chapter in chapters for block in chapter.sections.get("Curves", ())]
+    if not blocks:
+        return
+    ways = [{"vertical": "vertically", "threshold": "by threshold"}[way] for way in dict.fromkeys(curves.averaging)]
+    yield f"Where there are several curves, they are averaged {joined(ways)}{_cite('fawcett2006')}."
+    if made := list(dict.fromkeys(method for block in blocks for method in block.methods)):
+        yield f"Bands are {curves.band} at {percent(study.settings.confidence_level)} ({'; '.join(made)})."
+        if any("phantom" in method for method in made):
+            yield "The phantom-case bootstrap reweights the rows and adds one unseen case at each end of a curve."
+        if (study.results["aggregate"] == "fold_mean").any():
+            yield "With folds, a band is for the mean true curve of the models that were fitted."
+
+
+def _tests(study: Study) -> Iterator[str]:
+    if study.comparisons["p_value"].notna().any():
+        is_bootstrap = study.settings.intervals.method == "bootstrap"
+        test = "a paired bootstrap test" if is_bootstrap else f"the paired DeLong test{_cite('delong1988')}"
+        yield (
+            f"Within a data set, models were compared by {test}, two-sided, with Holm's correction"
+            f"{_cite('holm1979')} over all pairs of models for each strategy."
+        )
+    if any(ranks.friedman is not None for ranks in study.across.ranks.values()):
+        yield (
+            "Across data sets, with one value for each, we used Friedman's test with the Iman-Davenport correction, "
+            f"then exact Wilcoxon signed-rank tests with Holm's correction, and Nemenyi's test{_cite('demsar2006')}."
+        )
+    elif study.across.ranks:
+        yield "The data sets were too few to test the models' ranks across them."

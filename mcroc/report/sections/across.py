@@ -1,0 +1,143 @@
+"""The part of the report that is about all the data sets together."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from mcroc.inference.ranks import PostHoc, Ranks
+from mcroc.io.files import safe_name
+from mcroc.report.exhibits import Cell, Drawing, Exhibit, Numbers, TextTable
+from mcroc.report.figures.canvas import Canvas, key, set_title
+from mcroc.report.figures.ranges import Range, dodge, draw_ranges, label_rows
+from mcroc.report.figures.rank_diagram import bar_words, draw_ranks, n_rows
+from mcroc.report.figures.style import Look, Preset, get_preset
+from mcroc.report.sections.sweeps import sweep_figures
+from mcroc.report.summary import strategy_titles
+from mcroc.report.wording import number, p_clause, p_value, quantity, result_cell
+from mcroc.results import percent
+from mcroc.study.analysis.across import Across
+from mcroc.study.analysis.standings import leading, standings
+from mcroc.study.settings import Settings
+
+_MOST_OVERVIEW_MARKS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Everything but the predictions."""
+
+    results: pd.DataFrame
+    comparisons: pd.DataFrame
+    across: Across
+    manifest: Mapping[str, Any]
+    settings: Settings
+    looks: dict[str, Look]
+
+    @property
+    def preset(self) -> Preset:
+        return get_preset(self.settings.figures.style)
+
+
+def section(study: Study) -> Iterator[Exhibit]:
+    rows = leading(study.results)
+    if rows["dataset"].nunique() < 2:
+        return
+    lead, titles = study.settings.lead_strategy, strategy_titles(rows)
+    for strategy in sorted(titles, key=lead.__ne__):
+        own, suffix = rows[rows["strategy"] == strategy], safe_name(strategy)
+        title = quantity(titles[strategy], own["aggregate"])
+        yield _overview_table(study, f"overview-{suffix}", title, own, is_detail=strategy != lead)
+        if strategy == lead and own["estimate"].notna().any() and len(own) <= _MOST_OVERVIEW_MARKS:
+            yield _overview_figure(study, f"overview-{suffix}", title, own)
+        if (ranks := study.across.ranks.get(strategy)) is not None:
+            if strategy == lead or ranks.friedman is not None:
+                yield _diagram(study, f"ranks-{suffix}", title, ranks)
+            yield _pairs_table(f"ranks-{suffix}", title, ranks, is_detail=strategy != lead)
+            yield Numbers(f"ranks-{suffix}", f"Tests across data sets by {titles[strategy]}", ranks.to_frame())
+    if len(study.across.agreement):
+        yield _agreement_table(study.across.agreement)
+    yield from sweep_figures(rows, study.manifest["datasets"], study.preset, study.looks)
+    yield from study.across.notes
+
+
+def _overview_table(study: Study, name: str, title: str, rows: pd.DataFrame, *, is_detail: bool) -> TextTable:
+    models = [model for model in study.looks if model in set(rows["model"])]
+    failed = {(failure["dataset"], failure["model"]) for failure in study.manifest["failures"]}
+    body = []
+    for dataset, own in rows.groupby("dataset", sort=False):
+        marks = standings(own, study.comparisons)
+        cells = {row.model: result_cell(row, marks.get(row.model, "")) for row in own.itertuples()}
+        absent = {model: Cell("failed" if (dataset, model) in failed else "not run") for model in models}
+        body.append((Cell(dataset), *(absent | cells).values()))
+    caption = f"{title}, with {percent(study.settings.confidence_level)} intervals."
+    return TextTable(name, caption, ("Data set", *models), tuple(body), is_detail=is_detail)
+
+
+def _overview_figure(study: Study, name: str, title: str, rows: pd.DataFrame) -> Drawing:
+    preset, datasets = study.preset, list(rows["dataset"].unique())
+    models = [model for model in study.looks if model in set(rows["model"])]
+    canvas = Canvas(preset, panel_height=len(datasets) * max(1.6, 0.6 * len(models) + 0.5) * preset.em)
+    ranges = [
+        Range(
+            datasets.index(row.dataset) + dodge(models.index(row.model), len(models)),
+            *(row.estimate, row.low, row.high, study.looks[row.model], row.is_bound),
+        )
+        for row in rows.itertuples()
+    ]
+    draw_ranges(canvas.axes[0], ranges, inches=0.65 * canvas.width)
+    label_rows(canvas.axes[0], datasets, inches=0.3 * canvas.width, striped=True)
+    heading = f"{title}, with {percent(study.settings.confidence_level)} intervals"
+    figure = canvas.finish(heading, {model: key(study.looks[model], line=False) for model in models})
+    return Drawing(name, "Every model on every data set.", figure, rows)
+
+
+def _diagram(study: Study, name: str, title: str, ranks: Ranks) -> Drawing:
+    tests: list[PostHoc] = ["wilcoxon"] if ranks.friedman is None or len(ranks.models) == 2 else ["wilcoxon", "nemenyi"]
+    height = max(n_rows(ranks, test) for test in tests) * 1.5 * study.preset.em
+    canvas = Canvas(study.preset, len(tests), panel_height=height)
+    for ax, test in zip(canvas.axes, tests, strict=True):
+        draw_ranks(ax, ranks, test, inches=canvas.width - study.preset.em)
+        words = bar_words(ranks, test)
+        set_title(ax, words[0].upper() + words[1:], canvas.panel_width)
+    figure = canvas.finish(f"Mean rank on {ranks.n_datasets} data sets by {title}")
+    numbers = pd.DataFrame({"model": ranks.models, "mean_rank": ranks.mean_ranks})
+    return Drawing(name, " ".join(["Rank 1 is the best.", *ranks.notes]), figure, numbers)
+
+
+def _pairs_table(name: str, title: str, ranks: Ranks, *, is_detail: bool) -> TextTable:
+    tests = {} if ranks.friedman is None else {"p_holm": "Wilcoxon-Holm p", "p_nemenyi": "Nemenyi p"}
+    body = tuple(
+        (
+            Cell(f"{pair['model_a']} − {pair['model_b']}"),
+            Cell(f"{pair['wins']} / {pair['ties']} / {pair['losses']}"),
+            Cell(number(pair["median_difference"], signed=True)),
+            *(Cell(p_value(pair[test])) for test in tests),
+        )
+        for pair in ranks.pairs
+    )
+    caption = f"{title}, on {ranks.n_datasets} data sets."
+    if (test := ranks.friedman) is not None:
+        caption += (
+            f" Friedman's chi-square is {test.chi_square:.3g} ({p_clause(test.p_chi_square)}); "
+            f"Iman-Davenport F is {test.f:.3g} ({p_clause(test.p_value)})."
+        )
+    header = ("Models", "Win / tie / loss", "Median difference", *tests.values())
+    return TextTable(name, " ".join([caption, *ranks.notes]), header, body, is_detail=is_detail or len(body) > 15)
+
+
+def _agreement_table(agreement: pd.DataFrame) -> TextTable:
+    body = tuple(
+        (
+            *(Cell(row.strategy_a), Cell(row.strategy_b)),
+            *(Cell(f"{row.mean_tau:.2f}"), Cell(f"{row.lowest_tau:.2f}"), Cell(f"{row.same_best} of {row.n_datasets}")),
+        )
+        for row in agreement.itertuples()
+    )
+    caption = (
+        "How far two strategies agree on the order of the models: Kendall's tau-b within each data set. "
+        "Data sets on which the two are the same number, or one ties all models, are left out."
+    )
+    header = ("Strategy", "Strategy", "Mean tau", "Lowest tau", "Same best model")
+    return TextTable("agreement", caption, header, body, n_labels=2)

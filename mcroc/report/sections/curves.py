@@ -1,0 +1,180 @@
+"""Each strategy's mean curve, averaged both ways, with the models overlaid."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mcroc.binary.averaging import Averaging
+from mcroc.errors import InputError
+from mcroc.inference.band_results import ThresholdBand
+from mcroc.inference.bands import difference_band_of
+from mcroc.io.files import safe_name
+from mcroc.report.exhibits import Drawing, Exhibit
+from mcroc.report.figures.canvas import Canvas, key, set_title
+from mcroc.report.figures.curve_plots import draw_difference, frame_difference
+from mcroc.report.figures.roc_space import Line, draw_roc
+from mcroc.report.sections.subject import Subject
+from mcroc.report.wording import band_words, joined, number
+from mcroc.scores import Scores
+from mcroc.strategies import HandTill, Reduction, Strategy
+from mcroc.strategies.evaluation import curve_tally
+from mcroc.strategies.measurement import title_of
+from mcroc.study.analysis.curves import Trace, band_options, check_affordable, trace_of
+from mcroc.study.analysis.wording import in_plain_words
+
+Traces = Mapping[str, Trace]
+
+
+def section(subject: Subject) -> Iterator[Exhibit]:
+    scores = subject.scores
+    strategies = {
+        name: one for name, one in subject.settings.resolved_strategies().items() if isinstance(one, Reduction)
+    }
+    strategies = dict(sorted(strategies.items(), key=lambda item: item[0] != subject.settings.lead_strategy))
+    if subject.n_classes == 2:
+        scores, strategies = _as_one_column(scores), {"": HandTill()}
+    has_difference = False
+    for name, strategy in strategies.items():
+        traces, notes = _traces(subject, strategy, scores)
+        yield from notes
+        if not traces:
+            continue
+        first = next(iter(scores.values()))
+        title = f"{first.labels[1]} against {first.labels[0]}" if first.one_column else title_of(strategy, first)
+        suffix = f"-{safe_name(name)}" if name else ""
+        yield _figure(subject, f"curves{suffix}", title, traces)
+        if not has_difference:
+            has_difference = True
+            yield from _difference(subject, f"difference{suffix}", title, strategy, scores)
+
+
+def banded_models(subject: Subject) -> list[str]:
+    """More than a few bands hide each other, so only the best models get one."""
+    return subject.best_first[: subject.settings.curves.most_bands]
+
+
+def whose_bands(traces: Traces) -> str:
+    """For a title: what kind of band is drawn, and for which models if not for all."""
+    bands = {model: trace.band for model, trace in traces.items() if trace.band is not None}
+    if not bands:
+        return ""
+    words = band_words(next(iter(bands.values())), several=len(bands) > 1)
+    return f"; {words}" + (f" for the best {len(bands)}" if len(bands) < len(traces) else "")
+
+
+def numbers_of(trace: Trace, **about: str) -> pd.DataFrame:
+    """The vertices of the drawn curve, then the band, with `element` telling them apart."""
+    frames = [trace.curve.to_frame().assign(element="curve")]
+    if trace.band is not None:
+        frames.append(trace.band.to_frame().assign(element=band_words(trace.band)))
+    table = pd.concat(frames, ignore_index=True).assign(**about, auc=trace.auc)
+    front = [*about, "element", "auc"]
+    return table[front + [name for name in table if name not in front]]
+
+
+def _as_one_column(scores: Mapping[str, Scores]) -> dict[str, Scores]:
+    """Two classes have one curve. Where no class is named as positive, that of the rarer one is drawn."""
+    first = next(iter(scores.values()))
+    named = next((data.labels[1] for data in scores.values() if data.one_column), None)
+    positive = named or first.labels[int(np.bincount(first.codes)[1] <= len(first.codes) / 2)]
+    return {model: _scoring(positive, data) for model, data in scores.items()}
+
+
+def _scoring(positive: str, data: Scores) -> Scores:
+    if not data.one_column:
+        return data.against_rest(positive)
+    if data.labels[1] == positive:
+        return data
+    return replace(data, labels=data.labels[::-1], codes=1 - data.codes, values=-data.values)  # the same ranking
+
+
+def _traces(
+    subject: Subject, strategy: Strategy, scores: Mapping[str, Scores]
+) -> tuple[dict[Averaging, dict[str, Trace]], list[str]]:
+    options, banded = band_options(subject.settings), banded_models(subject)
+    traces: dict[Averaging, dict[str, Trace]] = {}
+    notes = []
+    for model, data in scores.items():
+        title = title_of(strategy, data)
+        try:
+            tally = curve_tally(strategy, data)
+            for averaging in dict.fromkeys(subject.settings.curves.averaging):
+                trace = trace_of(strategy, tally, averaging, options if model in banded else None)
+                traces.setdefault(averaging, {})[model] = trace
+                notes += [f"Curves for {title}: {note}" for note in trace.notes]
+        except InputError as error:
+            notes.append(f"There is no curve for {title}. {in_plain_words(error)}")
+    return traces, notes
+
+
+def _figure(subject: Subject, name: str, title: str, traces: Mapping[Averaging, Traces]) -> Drawing:
+    preset, view = subject.preset, subject.settings.figures.view
+    side_by_side = preset.width > 4 and len(traces) > 1
+    share = 1.0 if side_by_side or preset.width <= 4 else 0.6
+    canvas = Canvas(
+        preset, len(traces), columns=2 if side_by_side else 1, share=share * (0.9 if preset.width > 8 else 1)
+    )
+    is_average = subject.n_classes > 2 or any(len(data.design.folds) > 1 for data in subject.scores.values())
+    has_inset = False
+    like: list[Line] = []  # the first panel's lines, so that both are zoomed alike
+    for ax, (averaging, own) in zip(canvas.axes, traces.items(), strict=True):
+        lines = {
+            model: Line(one.curve.fpr, one.curve.tpr, subject.looks[model], one.band) for model, one in own.items()
+        }
+        like = like or list(lines.values())
+        has_inset |= draw_roc(ax, lines, view, like=like)
+        what = f"{averaging.capitalize()} average" if is_average else "ROC curve"
+        set_title(ax, what + whose_bands(own), canvas.panel_width)
+    first = next(iter(traces.values()))
+    area = "mean AUC" if is_average else "AUC"
+    keys = {f"{model} ({area} {number(trace.auc)})": key(subject.looks[model]) for model, trace in first.items()}
+    numbers = [
+        numbers_of(trace, model=model, averaging=averaging)
+        for averaging, own in traces.items()
+        for model, trace in own.items()
+    ]
+    figure = canvas.finish(subject.heading(title), keys)
+    methods = tuple(trace.band.method for own in traces.values() for trace in own.values() if trace.band is not None)
+    return Drawing(name, _caption(traces, is_average, has_inset), figure, pd.concat(numbers), methods)
+
+
+def _caption(traces: Mapping[Averaging, Traces], is_average: bool, has_inset: bool) -> str:
+    every = [(model, trace) for own in traces.values() for model, trace in own.items()]
+    banded = list(dict.fromkeys(model for model, trace in every if trace.band is not None))
+    sentences = {
+        "The vertical average is the mean TPR at each FPR, and its area is the mean AUC in the legend.": is_average
+        and "vertical" in traces,
+        "The threshold average is the mean of both rates at each score; its area is not the mean AUC.": is_average
+        and "threshold" in traces,
+        "Each rectangle bounds both rates at the threshold of its marker.": any(
+            isinstance(trace.band, ThresholdBand) for _, trace in every
+        ),
+        f"Bands are drawn for {joined(banded)}.": 0 < len(banded) < len(dict(every)),
+        "The inset enlarges the top left corner.": has_inset,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _difference(
+    subject: Subject, name: str, title: str, strategy: Strategy, scores: Mapping[str, Scores]
+) -> Iterator[Exhibit]:
+    options = band_options(subject.settings)
+    if options is None or len(scores) < 2 or not subject.analysis.models.are_paired(*subject.best_first[:2]):
+        return
+    a, b = subject.best_first[:2]
+    try:
+        check_affordable(curve_tally(strategy, scores[a]), options)
+        band = difference_band_of(strategy, scores[a], scores[b], options)
+    except InputError as error:
+        yield f"The difference between the two best curves is not drawn. {in_plain_words(error)}"
+        return
+    preset = subject.preset
+    canvas = Canvas(preset, panel_height=17 * preset.em, share=0.6 if preset.width > 4 else 1.0)
+    draw_difference(canvas.axes[0], band, replace(subject.looks[a], linestyle="-"))
+    is_cut = frame_difference(canvas.axes[0], band)
+    set_title(canvas.axes[0], f"{a} − {b}; {band_words(band)}", canvas.panel_width)
+    caption = f"The two best models' curves, averaged vertically. Above zero, {a} finds more positives than {b}."
+    caption += " At the lowest FPRs the band runs off the scale." * is_cut
+    yield Drawing(name, caption, canvas.finish(subject.heading(title)), band.to_frame().assign(model_a=a, model_b=b))

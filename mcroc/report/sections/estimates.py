@@ -1,0 +1,66 @@
+"""The values with their intervals, and the tests between models."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from mcroc.io.files import safe_name
+from mcroc.report.exhibits import Drawing, Exhibit
+from mcroc.report.figures.canvas import Canvas, set_title
+from mcroc.report.figures.ranges import Range, draw_ranges, label_rows
+from mcroc.report.figures.style import MUTED
+from mcroc.report.figures.text import width
+from mcroc.report.sections.subject import Subject
+from mcroc.report.summary import comparisons_table, results_table, strategy_titles
+from mcroc.report.wording import p_clause
+from mcroc.results import percent
+from mcroc.study.analysis.standings import leading, without_repeats
+
+
+def section(subject: Subject) -> Iterator[Exhibit]:
+    analysis = subject.analysis
+    results = without_repeats(analysis.results, subject.settings.lead_strategy, subject.n_classes)
+    rows, pooled = leading(results), results[results["aggregate"] == "pooled"]
+    yield results_table("results", rows, analysis.comparisons, subject.failed)
+    if rows["estimate"].notna().any():
+        yield _figure(subject, rows)
+    if len(pooled):
+        yield results_table("results-pooled", pooled, analysis.comparisons, subject.failed)
+    for strategy in sorted(rows["strategy"].unique(), key=subject.settings.lead_strategy.__ne__):
+        table = comparisons_table(f"comparisons-{safe_name(strategy)}", subject.rows(strategy), analysis.comparisons)
+        if table is not None:
+            joint = analysis.joint_p_values.get(strategy) if len(subject.scores) > 2 else None
+            caption = table.caption + ("" if joint is None else f" Joint test that all are equal: {p_clause(joint)}.")
+            yield replace(table, caption=caption, is_detail=strategy != subject.settings.lead_strategy)
+
+
+def _figure(subject: Subject, rows: pd.DataFrame) -> Drawing:
+    preset, titles, models = subject.preset, strategy_titles(rows), list(rows["model"].unique())
+    labels = min(0.3 * preset.width, max(width(model, preset.small_font_size) for model in models))
+    columns = max(1, int((preset.width - labels) / (12 * preset.em)))
+    columns = math.ceil(len(titles) / math.ceil(len(titles) / columns))
+    share = 0.6 if len(titles) == 1 and preset.width > 4 else 1.0
+    height = (1.6 * len(models) + 1) * preset.em
+    canvas = Canvas(preset, len(titles), columns=columns, panel_height=height, share=share)
+    inches = (canvas.width - labels) / canvas.columns - 1.5 * preset.em
+    for position, (ax, (strategy, title)) in enumerate(zip(canvas.axes, titles.items(), strict=True)):
+        own = list(rows[rows["strategy"] == strategy].itertuples())
+        ranges = [
+            Range(models.index(row.model), row.estimate, row.low, row.high, subject.looks[row.model], row.is_bound)
+            for row in own
+        ]
+        draw_ranges(ax, ranges, inches=inches)
+        label_rows(ax, models, inches=labels + 0.01)
+        ax.tick_params(labelleft=position % canvas.columns == 0)
+        for gap in (one for one in ranges if math.isnan(one.estimate)):
+            style = {"ha": "center", "va": "center", "color": MUTED, "fontsize": preset.small_font_size}
+            ax.text(0.5, gap.place, "no value", transform=ax.get_yaxis_transform(), fontdict=style)
+        if all(math.isnan(one.estimate) for one in ranges):
+            ax.set_xticks([])
+        set_title(ax, title, inches)
+    bounds = "; an arrow is an upper bound" if rows["is_bound"].any() else ""
+    heading = f"{subject.heading('estimates')}, with {percent(subject.settings.confidence_level)} intervals{bounds}"
+    caption = "Intervals of two models can overlap although the models differ: the paired tests decide that."
+    return Drawing("estimates", caption, canvas.finish(heading), rows)

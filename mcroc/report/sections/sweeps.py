@@ -1,0 +1,57 @@
+"""How the values move with the training size or the class mix."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from mcroc.io.files import safe_name
+from mcroc.report.exhibits import Drawing
+from mcroc.report.figures.canvas import Canvas, key, set_title
+from mcroc.report.figures.style import Look, Preset
+from mcroc.report.summary import strategy_titles
+from mcroc.report.wording import quantity
+from mcroc.results import percent
+from mcroc.study.analysis.standings import rankable
+
+_AXES = {"train_size": "Training rows", "keep": "Share kept of the thinned classes"}
+
+
+def sweep_figures(
+    results: pd.DataFrame, entries: Mapping[str, Mapping[str, Any]], preset: Preset, looks: Mapping[str, Look]
+) -> Iterator[Drawing]:
+    """One for each swept data set; where both are swept, a learning curve for each class mix."""
+    sweeps: dict[tuple[str, str], dict[str, float]] = {}
+    for name, entry in entries.items():
+        sweep = entry.get("sweep") or {}
+        if "train_size" in sweep:
+            title = f"{entry['source']}(keep={sweep['keep']})" if "keep" in sweep else entry["source"]
+            sweeps.setdefault((title, "train_size"), {})[name] = float(np.mean(entry["splitting"]["train_rows"]))
+        elif "keep" in sweep:
+            sweeps.setdefault((entry["source"], "keep"), {})[name] = sweep["keep"]
+    for (title, axis), places in sweeps.items():
+        rows = rankable(results).assign(place=results["dataset"].map(places)).dropna(subset="place")
+        if rows["place"].nunique() > 1:
+            yield _figure(title, axis, rows, preset, looks)
+
+
+def _figure(title: str, axis: str, rows: pd.DataFrame, preset: Preset, looks: Mapping[str, Look]) -> Drawing:
+    titles = strategy_titles(rows)
+    columns = 1 if preset.width <= 4 else 3 if len(titles) % 3 == 0 else 2
+    canvas = Canvas(preset, len(titles), columns=columns, panel_height=15 * preset.em)
+    for ax, strategy in zip(canvas.axes, titles, strict=True):
+        for model, own in rows[rows["strategy"] == strategy].sort_values("place").groupby("model", sort=False):
+            ax.fill_between(own["place"], own["low"], own["high"], color=looks[model].color, alpha=0.13, linewidth=0)
+            ax.plot(own["place"], own["estimate"], **looks[model].line, marker=looks[model].marker)
+        ax.xaxis.set_major_locator(MaxNLocator(4))
+        ax.set_xlabel(_AXES[axis])
+        set_title(ax, titles[strategy], canvas.panel_width - 2 * preset.em)
+    level = percent(rows["confidence_level"].iloc[0])
+    heading = f"{title}: {quantity('estimates', rows['aggregate'])}, with {level} intervals"
+    figure = canvas.finish(heading, {model: key(looks[model]) for model in rows["model"].unique()})
+    numbers = rows.rename(columns={"place": "train_rows" if axis == "train_size" else axis})
+    return Drawing(
+        f"sweep-{safe_name(title)}", "The points of a sweep share their rows, so they move together.", figure, numbers
+    )

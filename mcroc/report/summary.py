@@ -1,0 +1,154 @@
+"""The tables and sentences that follow from the results alone, for the terminal and the page alike."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from mcroc.inference.ranks import Ranks
+from mcroc.report.exhibits import Cell, TextTable
+from mcroc.report.wording import NO_VALUE, counted, joined, number, p_clause, p_value, quantity, result_cell, span
+from mcroc.results import percent
+from mcroc.study.analysis.across import Across
+from mcroc.study.analysis.standings import best_first, leading, pair, standings
+
+
+def strategy_titles(results: pd.DataFrame) -> dict[str, str]:
+    """What to call each strategy's value; where two would be called the same, their names are added."""
+    titles = {
+        str(name): max(rows["quantity"].unique(), key=len) for name, rows in results.groupby("strategy", sort=False)
+    }
+    called = list(titles.values())
+    return {name: f"{title} ({name})" if called.count(title) > 1 else title for name, title in titles.items()}
+
+
+def results_table(name: str, rows: pd.DataFrame, comparisons: pd.DataFrame, failed: Sequence[str] = ()) -> TextTable:
+    """One data set and aggregate: a row a model, a column a strategy."""
+    titles = strategy_titles(rows)
+    cells: dict[tuple[str, str], Cell] = {}
+    for strategy, own in rows.groupby("strategy", sort=False):
+        marks = standings(own, comparisons)
+        cells |= {(row.model, strategy): result_cell(row, marks.get(row.model, "")) for row in own.itertuples()}
+    body = [
+        (Cell(model), *(cells.get((model, strategy), Cell(NO_VALUE)) for strategy in titles))
+        for model in rows["model"].unique()
+    ]
+    body += [(Cell(model), *[Cell("failed")] * len(titles)) for model in failed]
+    first, what = next(rows.itertuples()), quantity("estimates", rows["aggregate"])
+    caption = f"{first.dataset}: {what}, with {percent(first.confidence_level)} intervals."
+    return TextTable(name, caption, ("Model", *titles.values()), tuple(body))
+
+
+def comparisons_table(name: str, rows: pd.DataFrame, comparisons: pd.DataFrame) -> TextTable | None:
+    """The highest of one data set's rows of one strategy, against each of the others."""
+    ranked = list(best_first(rows).itertuples())
+    tests = [test for row in ranked[1:] if (test := pair(comparisons, ranked[0], row))]
+    if not tests:
+        return None
+    body = tuple(
+        (
+            Cell(f"{test['model_a']} − {test['model_b']}"),
+            Cell(number(test["difference"], signed=True), span(test["low"], test["high"], signed=True)),
+            Cell(p_value(test["p_value"])),
+            Cell(p_value(test["p_holm"])),
+        )
+        for test in tests
+    )
+    best = ranked[0]
+    caption = (
+        f"{best.dataset}: differences in {quantity(best.quantity, [best.aggregate])}, with uncorrected "
+        f"{percent(best.confidence_level)} intervals. Holm's correction is over all pairs of models."
+    )
+    return TextTable(name, caption, ("Models", "Difference", "p", "Holm p"), body)
+
+
+def answer(results: pd.DataFrame, comparisons: pd.DataFrame, across: Across, lead: str) -> str:
+    """What a report opens with."""
+    if results.empty:
+        return "No model has a result."
+    if results["dataset"].nunique() == 1:
+        return verdict(results, comparisons, lead)
+    if across.ranks:
+        strategy = lead if lead in across.ranks else next(iter(across.ranks))
+        return verdict_across(across.ranks[strategy], strategy_titles(results)[strategy])
+    by_dataset = results.groupby("dataset", sort=False)
+    return " ".join(f"On {dataset}, {verdict(rows, comparisons, lead)}" for dataset, rows in by_dataset)
+
+
+def verdict(results: pd.DataFrame, comparisons: pd.DataFrame, strategy: str) -> str:
+    """For one data set: which model is best, by how much, and how surely."""
+    rows = leading(results)
+    order = [strategy, *rows["strategy"].unique()]
+    own = next((own for name in order if len(best_first(own := rows[rows["strategy"] == name]))), None)
+    if own is None:
+        return "No model has a value; the notes say why."
+    best, *others = best_first(own).itertuples()
+    what = quantity(best.quantity, [best.aggregate])
+    value = f"{number(best.estimate)} {_interval(best.low, best.high, best.confidence_level)}"
+    if not others:
+        return f"{what}: {best.model} has {value}."
+    marks = standings(own, comparisons)
+    by_mark = {
+        mark: [row.model for row in others if marks[row.model] == mark] for mark in ("best", "level", "untested", "")
+    }
+    sentences = [f"{what}: {best.model} is highest, at {value}."]
+    if by_mark["best"]:
+        sentences = [
+            f"{what}: {joined([best.model, *by_mark['best']])} tie for the highest, at {number(best.estimate)}."
+        ]
+    elif (test := pair(comparisons, best, others[0])) and not math.isnan(test["p_holm"]):
+        detail = _interval(test["low"], test["high"], best.confidence_level)[:-1]
+        sentences.append(
+            f"It leads {others[0].model} by {number(test['difference'])} {detail}; Holm {p_clause(test['p_holm'])})."
+        )
+    if by_mark["level"]:
+        sentences.append(f"The lead over {joined(by_mark['level'])} is within noise.")
+    if by_mark[""]:
+        beaten = "every other model" if len(by_mark[""]) == len(own) - 1 > 1 else joined(by_mark[""])
+        sentences.append(f"The lead over {beaten} is significant.")
+    if by_mark["untested"]:
+        sentences.append(f"There is no test against {joined(by_mark['untested'])}.")
+    return " ".join(sentences)
+
+
+def verdict_across(ranks: Ranks, title: str) -> str:
+    """The same, from the ranks across data sets."""
+    best, second, *_ = ranks.models
+    record: Mapping[str, Any] = ranks.pairs[0]
+    tied = [model for model, rank in zip(ranks.models, ranks.mean_ranks, strict=True) if rank == ranks.mean_ranks[0]]
+    who = f"{joined(tied)} share" if len(tied) > 1 else f"{best} has"
+    sentences = [
+        f"Across {counted(ranks.n_datasets, 'data set')}, {who} the best mean rank by {title}: "
+        f"{ranks.mean_ranks[0]:.2f} of {len(ranks.models)}.",
+        f"Against {second}, {best} wins {record['wins']}, ties {record['ties']} and loses {record['losses']}, "
+        f"with a median difference of {number(record['median_difference'], signed=True)}.",
+    ]
+    if ranks.friedman is not None:
+        if len(ranks.models) > 2:
+            differ = "differ" if ranks.friedman.p_value < 1 - ranks.confidence_level else "do not differ significantly"
+            sentences.append(f"The models {differ} (Friedman with Iman-Davenport, {p_clause(ranks.friedman.p_value)}).")
+        apart = [model for model in ranks.models[1:] if ranks.differ(best, model)]
+        sentences.append(f"Wilcoxon-Holm separates {best} from {joined(apart) or 'no other model'}.")
+    return " ".join([*sentences, *ranks.notes])
+
+
+def result_notes(results: pd.DataFrame, comparisons: pd.DataFrame) -> list[str]:
+    """Each distinct note on one data set, once, after the models and strategies that it is about."""
+    notes = []
+    for note, rows in results[results["note"] != ""].groupby("note", sort=False):
+        about = [
+            joined(list(rows[column].unique()))
+            for column in ("model", "strategy")
+            if rows[column].nunique() < results[column].nunique()
+        ]
+        notes.append(f"{'; '.join(about)}: {note}" if about else str(note))
+    for note, rows in comparisons[comparisons["note"] != ""].groupby("note", sort=False):
+        pairs = list(dict.fromkeys(rows["model_a"] + " − " + rows["model_b"]))
+        which = joined(pairs) if len(pairs) <= 3 else counted(len(pairs), "pair") + " of models"
+        notes.append(f"{which} ({', '.join(rows['strategy'].unique())}): {note}")
+    return notes
+
+
+def _interval(low: float, high: float, level: float) -> str:
+    return "(no interval)" if math.isnan(low) else f"({percent(level)} interval {number(low)} to {number(high)})"

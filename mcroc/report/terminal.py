@@ -1,0 +1,96 @@
+"""Results as text for a terminal, and as JSON. Names are never read as markup or as control codes."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.measure import Measurement
+from rich.table import Table
+from rich.text import Text
+
+from mcroc.report.exhibits import Cell, TextTable
+from mcroc.report.markup import mark_words, one_line
+from mcroc.report.run import Run
+from mcroc.report.summary import comparisons_table, result_notes, results_table, verdict
+from mcroc.study.analysis.estimates import Analysis
+from mcroc.study.analysis.standings import leading, without_repeats
+
+_SIGNS = {"": "", "best": " *", "level": " ~", "untested": " ?"}
+_WIDTH_OF_A_PIPE = 120
+
+
+def say(lines: Iterable[object], *, stderr: bool = False) -> None:
+    console = Console(stderr=stderr)
+    for line in lines:
+        console.print(Text("\n".join(map(one_line, str(line).split("\n")))), soft_wrap=True)
+
+
+def print_run(run: Run) -> None:
+    for dataset, rows in run.results.groupby("dataset", sort=False):
+        failed = [failure["model"] for failure in run.failures if failure["dataset"] == dataset]
+        classes = run.manifest["datasets"][dataset].get("classes", {})
+        n_classes = sum(map(bool, classes.values()))  # 0 if unknown: any strategy that repeats another is then left out
+        comparisons = run.comparisons[run.comparisons["dataset"] == dataset]
+        _print_dataset(rows, comparisons, run.lead_strategy, n_classes, failed, in_full=len(rows) == len(run.results))
+    say([run.describe()])
+
+
+def print_analysis(analysis: Analysis) -> None:
+    results, comparisons, lead = analysis.results, analysis.comparisons, analysis.settings.lead_strategy
+    _print_dataset(results, comparisons, lead, analysis.n_classes, [], in_full=True)
+    say([verdict(results, comparisons, lead)])
+
+
+def _print_dataset(
+    results: pd.DataFrame, comparisons: pd.DataFrame, lead: str, n_classes: int, failed: list[str], *, in_full: bool
+) -> None:
+    """One data set's table; `in_full`, also the pooled values and the tests against the best model."""
+    shown = without_repeats(results, lead, n_classes)
+    tables = [results_table("", leading(shown), comparisons, failed)]
+    if in_full and len(pooled := shown[shown["aggregate"] == "pooled"]):
+        tables.append(results_table("", pooled, comparisons))
+    if in_full and (tests := comparisons_table("", leading(shown[shown["strategy"] == lead]), comparisons)):
+        tables.append(tests)
+    for table in tables:
+        _print_table(table)
+    if notes := result_notes(results, comparisons):
+        say([*(f"Note: {note}" for note in notes), ""])
+
+
+def as_json(results: pd.DataFrame, comparisons: pd.DataFrame) -> str:
+    """Every digit of each number, and null for a number that does not exist."""
+    tables = {"results": results, "comparisons": comparisons}
+    records: dict[str, Any] = {
+        name: table.astype(object).where(table.notna(), None).to_dict("records") for name, table in tables.items()
+    }
+    return json.dumps(records, indent=2, allow_nan=False)
+
+
+def _print_table(table: TextTable) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console.width = _WIDTH_OF_A_PIPE
+    grid = _grid(table, " ")
+    if Measurement.get(console, console.options.update_width(10_000), grid).maximum > console.width:
+        grid = _grid(table, "\n")
+    say([table.caption])
+    console.print(grid)
+    say(filter(None, [mark_words(table, "*", "~", "?").strip()]))
+    say([""])
+
+
+def _grid(table: TextTable, before_interval: str) -> Table:
+    def shown(cell: Cell) -> Text:
+        text = Text(one_line(cell.text), "bold" if cell.mark == "best" else "")
+        sign = _SIGNS[cell.mark].ljust(2) if cell.detail else ""
+        return Text.assemble(text, sign, (cell.detail and before_interval + cell.detail, "dim"))
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in table.header:
+        grid.add_column(Text(one_line(name)), overflow="fold")
+    for row in table.rows:
+        grid.add_row(*map(shown, row))
+    return grid

@@ -1,0 +1,71 @@
+"""How numbers and quantities are written, in figures, tables and sentences."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from mcroc.inference.band_results import Banded, ThresholdBand
+from mcroc.report.exhibits import Cell, Mark
+from mcroc.results import percent
+from mcroc.strategies.evaluation import AGGREGATE_WORDS
+
+NO_VALUE = "n/a"
+
+
+def number(value: float, *, signed: bool = False) -> str:
+    """Three decimals; more where that would pass a small value off as 0, or an imperfect one as 1.
+
+    >>> number(0.91234), number(0.99974), number(0.000012), number(0.02, signed=True)
+    ('0.912', '0.9997', '1.2e-05', '+0.020')
+    """
+    sign = "+" if signed and value else ""
+    if math.isnan(value):
+        return NO_VALUE
+    if 0 < abs(value) < 0.001:
+        return f"{value:{sign}.4f}" if abs(value) >= 0.0001 else f"{value:{sign}.1e}"
+    decimals = next((n for n in range(3, 7) if round(value, n) != 1), 3)
+    return f"{value + 0.0:{sign}.{decimals}f}"
+
+
+def span(low: float, high: float, *, signed: bool = False) -> str:
+    return "no interval" if math.isnan(low) else f"[{number(low, signed=signed)}, {number(high, signed=signed)}]"
+
+
+def p_value(p: float) -> str:
+    """Never a claim to more than four decimals."""
+    return "no test" if math.isnan(p) else "< 0.0001" if p < 0.0001 else f"{p:.4f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_clause(p: float) -> str:
+    text = p_value(p)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def result_cell(row: Any, mark: Mark = "") -> Cell:
+    """A row of the results: its estimate and interval, or its bound."""
+    if row.is_bound:
+        return Cell("no hit" if math.isnan(row.high) else f"< {row.high:.2g}")
+    if math.isnan(row.estimate):
+        return Cell(NO_VALUE)
+    return Cell(number(row.estimate), span(row.low, row.high), mark)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def joined(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def quantity(title: str, aggregates: Iterable[str]) -> str:
+    """Such as "Hand-Till M, mean over folds"."""
+    distinct = set(aggregates)
+    words = AGGREGATE_WORDS[distinct.pop()] if len(distinct) == 1 else ", mean over folds where there are folds"
+    return title + words
+
+
+def band_words(band: Banded, *, several: bool = False) -> str:
+    """Such as "pointwise 95% band"."""
+    region = "rectangles" if isinstance(band, ThresholdBand) else "bands" if several else "band"
+    return f"{band.kind} {percent(band.confidence_level)} {region}"

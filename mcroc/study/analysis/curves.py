@@ -1,0 +1,90 @@
+"""Mean curves and their bands, at a cost that stays bounded however large the data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mcroc.binary import polyline
+from mcroc.binary.averaging import Averaging, MeanCurve
+from mcroc.binary.partial import WHOLE
+from mcroc.errors import InputError
+from mcroc.inference.band_results import Band, ThresholdBand
+from mcroc.inference.bands import GRID, BandOptions, band_of
+from mcroc.inference.bootstrap import entry_count
+from mcroc.inference.phantom import check_size
+from mcroc.strategies import Strategy
+from mcroc.strategies.measurement import seed_from
+from mcroc.strategies.tally import Tally
+from mcroc.study.analysis.wording import in_plain_words
+from mcroc.study.settings import Settings
+
+MOST_ROWS = 200_000  # a band of more rows is drawn from a random subset
+MOST_CURVES = 50_000
+_MOST_BAND_ENTRIES = 12_000_000  # rows times the curves that each is in: about 1 GB
+_MOST_BAND_WORK = 1e11  # about half a minute
+_MOST_VERTICES = 4_000_000  # over all the curves of one average
+_DRAWN_VERTICES = 1_000
+_POINTWISE_DRAWS = 1_000  # enough for the eye; a simultaneous band takes as many as it needs
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A mean curve, thinned for drawing. `auc` is the exact mean AUC of the curves that it averages."""
+
+    curve: MeanCurve
+    auc: float
+    band: Band | ThresholdBand | None = None
+    notes: tuple[str, ...] = ()
+
+
+def band_options(settings: Settings) -> BandOptions | None:
+    if settings.curves.band == "none":
+        return None
+    return BandOptions(
+        kind=settings.curves.band,
+        confidence_level=settings.confidence_level,
+        n_resamples=settings.curves.n_resamples or (_POINTWISE_DRAWS if settings.curves.band == "pointwise" else None),
+        seed=seed_from(settings.seed),
+        most_rows=MOST_ROWS,
+    )
+
+
+def check_affordable(tally: Tally, options: BandOptions) -> None:
+    """Refuse a band that would hold up a whole report."""
+    entries = entry_count(tally)
+    kept = entries * (1 if tally.data.design.grouped else min(1, MOST_ROWS / len(tally.data.codes)))
+    if kept > _MOST_BAND_ENTRIES or (check_size(tally, len(GRID), 1) - entries + kept) * options.resamples > (
+        _MOST_BAND_WORK
+    ):
+        raise InputError(
+            "It would take too long at this many classes and rows. Lower curves.n_resamples, or call mcroc.band."
+        )
+
+
+def trace_of(strategy: Strategy, tally: Tally, averaging: Averaging, options: BandOptions | None) -> Trace:
+    """With a band where one is asked for and can be had. Raises `InputError` where there is no curve either."""
+    n_curves = len(tally.plan) * len(tally.data.design.folds)
+    if n_curves > MOST_CURVES:
+        raise InputError(f"Its mean is over {n_curves:,} curves, and a report averages at most {MOST_CURVES:,}.")
+    notes: tuple[str, ...] = ()
+    if options is not None:
+        try:
+            check_affordable(tally, options)
+            band = band_of(strategy, tally, averaging, options)
+        except InputError as error:
+            notes = (f"There is no band. {in_plain_words(error)}",)
+        else:
+            curve = _for_drawing(band.curve)
+            return Trace(curve, band.auc, replace(band, curve=curve), band.notes[len(tally.data.notes + tally.notes) :])
+    curve = tally.mean_curve(averaging, most_points=min(MOST_ROWS, _MOST_VERTICES // n_curves))
+    whole = tally if tally.plan.window == WHOLE else Tally(replace(tally.plan, window=WHOLE), tally.data)
+    return Trace(_for_drawing(curve), whole.value, None, notes)
+
+
+def _for_drawing(curve: MeanCurve) -> MeanCurve:
+    """Few vertices, and none of the members, which are as large as the data."""
+    kept = polyline.spaced(curve.fpr, curve.tpr, _DRAWN_VERTICES)
+    if len(kept) < len(curve.fpr):  # evenly spaced vertices would leave a log axis almost bare
+        kept = np.union1d(kept, np.searchsorted(curve.fpr, np.geomspace(1e-5, 0.1, 200)))
+    thresholds = None if curve.thresholds is None else curve.thresholds[kept]
+    return MeanCurve(curve.fpr[kept], curve.tpr[kept], curve.method, (), thresholds, curve.name)

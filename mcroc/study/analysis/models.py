@@ -1,0 +1,68 @@
+"""One data set's models, checked, and sorted into those that can be compared row by row."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcroc.errors import InputError, McrocWarning
+from mcroc.inference.comparisons import in_one_order
+from mcroc.io.predictions import Predictions
+from mcroc.scores import Scores
+from mcroc.strategies import OneVsAll
+from mcroc.strategies.measurement import measure
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """`scores` has each usable model as reports lead with it: the mean over folds, or the one test set.
+
+    The models of one of `families` scored the same rows in the same way. `faults` says why a model is unusable.
+    """
+
+    names: tuple[str, ...]
+    scores: dict[str, Scores]
+    families: list[list[str]]
+    faults: dict[str, InputError]
+
+    def are_paired(self, a: str, b: str) -> bool:
+        return any(a in family and b in family for family in self.families)
+
+
+def check_models(predictions: Sequence[Predictions]) -> Models:
+    """Raises `InputError` for leave-one-out folds, for which neither aggregate is a sound estimate."""
+    scores: dict[str, Scores] = {}
+    families: list[list[Predictions]] = []
+    faults = {}
+    for one in predictions:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", McrocWarning)  # each is also among the notes of the scores
+                data = scores[one.model] = one.checked()
+        except InputError as error:
+            faults[one.model] = error.with_traceback(None)
+            continue
+        if len(data.design.folds) == len(data.codes):
+            measure(OneVsAll(), data)  # raises, with the reason
+        for family in families:
+            if _same_cases(family[0], one) and _same_problem(scores[family[0].model], data):
+                family.append(one)
+                break
+        else:
+            families.append([one])
+    names = [[one.model for one in family] for family in families]
+    for family_names in names:
+        scores |= in_one_order({name: scores[name] for name in family_names})
+    return Models(tuple(one.model for one in predictions), scores, names, faults)
+
+
+def _same_cases(a: Predictions, b: Predictions) -> bool:
+    # An absent field is None, which array_equal takes as equal only to None.
+    return a.classes == b.classes and all(
+        np.array_equal(getattr(a, field), getattr(b, field)) for field in ("case", "truth", "group", "weight")
+    )
+
+
+def _same_problem(a: Scores, b: Scores) -> bool:
+    return a.aggregate == b.aggregate and (a.labels == b.labels or a.one_column != b.one_column)

@@ -1,0 +1,71 @@
+"""Who leads on a data set, and who is within noise of the lead: read from the results and comparisons."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from mcroc.inference.ranks import without_rounding_error
+
+Standing = Literal["", "best", "level", "untested"]
+
+
+def leading(results: pd.DataFrame) -> pd.DataFrame:
+    """The rows that reports lead with: the mean over folds, or the one test set."""
+    return results[results["aggregate"] != "pooled"]
+
+
+def rankable(results: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a value, not a gap or a bound."""
+    return results[results["estimate"].notna() & ~results["is_bound"]]
+
+
+def best_first(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rankable rows, from the highest estimate down; ties keep their order."""
+    rows = rankable(rows)
+    return rows.iloc[np.argsort(-without_rounding_error(rows["estimate"].to_numpy()), kind="stable")]
+
+
+def pair(comparisons: pd.DataFrame, a: Any, b: Any) -> dict[str, Any] | None:
+    """The test of result row `a` minus row `b`, whichever way round it is stored; None if it was not made."""
+    same = comparisons[
+        (comparisons["dataset"] == a.dataset)
+        & (comparisons["strategy"] == a.strategy)
+        & (comparisons["aggregate"] == a.aggregate)
+    ]
+    for row in same.to_dict("records"):
+        if (row["model_a"], row["model_b"]) == (a.model, b.model):
+            return dict(row)
+        if (row["model_b"], row["model_a"]) == (a.model, b.model):
+            turned = {"difference": -row["difference"], "low": -row["high"], "high": -row["low"]}
+            return {**row, **turned, "model_a": a.model, "model_b": b.model}
+    return None
+
+
+def standings(rows: pd.DataFrame, comparisons: pd.DataFrame) -> dict[str, Standing]:
+    """For one data set's rows of one strategy: the best, those not significantly worse, and those with no test."""
+    ranked = list(best_first(rows).itertuples())
+    if len(rows) < 2 or not ranked:
+        return {}
+    values = without_rounding_error(np.array([row.estimate for row in ranked]))
+    found: dict[str, Standing] = {}
+    for row, value in zip(ranked, values, strict=True):
+        if value == values[0]:
+            found[row.model] = "best"
+        elif (test := pair(comparisons, ranked[0], row)) is None or np.isnan(test["p_holm"]):
+            found[row.model] = "untested"
+        else:
+            found[row.model] = "level" if test["p_holm"] >= 1 - row.confidence_level else ""
+    return found
+
+
+def without_repeats(results: pd.DataFrame, lead: str, n_classes: int) -> pd.DataFrame:
+    """One data set's rows. With two classes most strategies are the same AUC, which is then shown once."""
+    if n_classes > 2:
+        return results
+    kept: list[tuple[str, Any]] = []
+    for name, rows in sorted(results.groupby("strategy", sort=False), key=lambda group: group[0] != lead):
+        values = rows["estimate"].to_numpy()
+        if not any(np.allclose(values, other, rtol=0, atol=1e-9, equal_nan=True) for _, other in kept):
+            kept.append((name, values))
+    return results[results["strategy"].isin(dict(kept))]
