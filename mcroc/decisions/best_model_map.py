@@ -1,0 +1,222 @@
+"""The best-model map: which model costs least under which conditions. The definition is mcroc's own."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mcroc.binary.sample import pooled_words
+from mcroc.decisions.class_order import ClassOrder
+from mcroc.decisions.conditions import check_count
+from mcroc.decisions.cost_interval import class_cells
+from mcroc.decisions.cost_lines import cost_share, sole_best
+from mcroc.decisions.cross_fitting import class_shares, row_masses, split_rows
+from mcroc.decisions.map_rules import MapRules, anchor_count, spread_out
+from mcroc.decisions.models import by_name, for_rules, sample_models
+from mcroc.decisions.reader import Reader
+from mcroc.decisions.simplex import belief_draws, cell_corners
+from mcroc.errors import InputError
+from mcroc.inference.intervals import design_words
+from mcroc.inference.levels import check_level, critical_value
+from mcroc.results import Floats, Integers, Result, frame, percent
+from mcroc.scores import Aggregate, Scores, Shared
+from mcroc.strategies.class_tables import check_amount
+from mcroc.strategies.measurement import Rng, seed_from
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NO_MODEL = "(none)"
+MAX_WORK = 1e12  # some minutes
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class BestModelMap(Result):
+    """At a point q, where q_k is class k's share of cost × prior, a rule costs Σ q_k × (error rate of class k).
+
+    Attributes
+    ----------
+    points
+        For two or three classes, the centres of the equal cells `corners`; for more, draws from `belief`.
+    costs
+        A row a point and a column a model.
+    best
+        Each point's index into `models`; -1 where the lowest cost is shared, or no lower than the trivial rule's.
+    clear
+        Whether the best model's lead over every other, and over the trivial rule, is beyond noise at that point.
+    share, clear_share
+        The probability under `belief` that each model is the best, and clearly so. The last entry is for -1.
+    """
+
+    models: tuple[str, ...]
+    labels: tuple[str, ...]
+    points: Floats
+    corners: Floats
+    costs: Floats
+    best: Integers
+    clear: NDArray[np.bool_]
+    share: Floats
+    clear_share: Floats
+    belief: Floats
+    n_draws: int
+    class_shares: Floats
+    confidence_level: float
+    aggregate: Aggregate
+    method: str
+    notes: tuple[str, ...] = ()
+
+    @property
+    def shares(self) -> "pd.DataFrame":
+        """Each model's share of the simplex. `monte_carlo_error` is from the draws alone, not from the rows."""
+        error = np.sqrt(self.share * (1 - self.share) / self.n_draws) if len(self.labels) > 2 else 1 / self.n_draws
+        columns = {"share": self.share, "clear_share": self.clear_share, "monte_carlo_error": error}
+        return frame({"model": [*self.models, NO_MODEL], **columns})
+
+    def cost_share(self, prevalence: float | None = None) -> Floats:
+        """For two classes, each point on the axis of `mcroc.superiority`: c = C_FP / (C_FP + C_FN)."""
+        if len(self.labels) != 2:
+            raise InputError(f"Only a map of two classes has one cost ratio; this has {len(self.labels)}.")
+        return cost_share(self.points[:, 1], float(self.class_shares[1]) if prevalence is None else prevalence)
+
+    def describe(self) -> str:
+        belief = f"{self.belief[0]:g}" if np.ptp(self.belief) == 0 else ", ".join(f"{a:g}" for a in self.belief)
+        table = self.shares.drop(columns="monte_carlo_error").to_string(index=False, float_format="{:.3f}".format)
+        return (
+            f"Share of the conditions in which each model costs least{pooled_words(self.aggregate)}, under "
+            f"Dirichlet({belief}); clear at {percent(self.confidence_level)} ({self.method})\n{table}"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row a point."""
+        return frame(
+            {f"q_{label}": column for label, column in zip(self.labels, self.points.T, strict=True)}
+            | {f"cost_{model}": column for model, column in zip(self.models, self.costs.T, strict=True)}
+            | {"trivial_cost": 1 - self.points.max(axis=1)}
+            | {"best": np.array([*self.models, NO_MODEL])[self.best], "clear": self.clear}
+        )
+
+
+def best_model_map(
+    y_true: ArrayLike,
+    scores: Mapping[Any, ArrayLike],
+    *,
+    belief: Any = 1.0,
+    resolution: int = 30,
+    n_draws: int = 2_000,
+    cross_fit: bool | int = True,
+    confidence_level: float = 0.95,
+    rng: Rng = None,
+    **shared: Unpack[Shared],
+) -> BestModelMap:
+    """Which of several models, given by name, has the lowest expected cost for every class mix and cost.
+
+    An error's cost may depend on the true class; for a full cost matrix, use `mcroc.decide`. At each point a
+    model takes its best threshold, or its best class weights. For two classes and `cross_fit=False`, the map is
+    the relative superiority graph.
+
+    Parameters
+    ----------
+    belief
+        The Dirichlet parameter of each class, or one for all. 1 makes all conditions equally likely; m × q
+        centres the belief on q, the more tightly the larger m.
+    resolution
+        The drawing of two or three classes has this many cells, squared.
+    n_draws
+        Points drawn from `belief` for the shares.
+    cross_fit
+        The number of splits (True is 5) over which the costs are measured, or False for the apparent costs.
+
+    Examples
+    --------
+    >>> scores = {"strict": [1, 1, 1, 2], "lenient": [1, 2, 2, 2]}
+    >>> best_model_map([0, 0, 1, 1], scores, cross_fit=False).share.tolist()
+    [0.5, 0.5, 0.0]
+    """
+    named = by_name(scores, 2)
+    models = for_rules(sample_models(y_true, named, shared))
+    labels = next(iter(models.values())).labels
+    if isinstance(belief, Real):
+        alphas = np.full(len(labels), check_amount(belief, "belief", positive=True))
+    else:
+        readers = {name: Reader.of(y_true, y_score, shared) for name, y_score in named.items()}
+        alphas = ClassOrder.of(labels, readers, shared).amounts(belief, "belief")
+    return best_model_map_of(
+        models, alphas, resolution, n_draws, cross_fit, check_level(confidence_level), seed_from(rng)
+    )
+
+
+def best_model_map_of(
+    models: Mapping[str, Scores],
+    belief: Floats,
+    resolution: int = 30,
+    n_draws: int = 2_000,
+    cross_fit: bool | int = True,
+    level: float = 0.95,
+    seed: int = 0,
+) -> BestModelMap:
+    """`best_model_map`, for the models of `for_rules`."""
+    lead = next(iter(models.values()))
+    n_classes, n_draws = len(lead.labels), check_count(n_draws, "n_draws", 10, 20_000)
+    splits, judge = split_rows(lead, cross_fit, seed), _Judge(lead, level)
+    corners = cell_corners(n_classes, check_count(resolution, "resolution", 2, 120))
+    points = np.concatenate([corners.mean(axis=1), belief_draws(belief, lead.labels, n_draws, seed)])
+    per_row = n_classes * splits.count * (len(points) + 50 * n_classes * anchor_count(n_classes))
+    if float(len(lead.codes)) * len(models) * per_row > MAX_WORK:
+        raise InputError(
+            f"A map of {len(models)} models on {len(lead.codes):,} rows of {n_classes:,} classes is too large to "
+            "finish. Lower n_draws and resolution, or pass a sample of the rows."
+        )
+    anchors = spread_out(points, belief / belief.sum())
+    rules = [MapRules.fit(data, splits, points, anchors) for data in models.values()]
+    costs, best, clear = np.empty((len(points), len(models))), np.empty(len(points), int), np.empty(len(points), bool)
+    for index, point in enumerate(points):
+        costs[index], best[index], clear[index] = judge(point, [one.errors(index) for one in rules])
+    shown, drawn = slice(len(corners) or None), slice(len(corners), None)
+    winners = best[drawn] % (len(models) + 1)
+    return BestModelMap(
+        models=tuple(models),
+        labels=lead.labels,
+        points=points[shown],
+        corners=corners,
+        costs=costs[shown],
+        best=best[shown],
+        clear=clear[shown],
+        share=np.bincount(winners, minlength=len(models) + 1) / n_draws,
+        clear_share=np.bincount(winners, clear[drawn], len(models) + 1) / n_draws,
+        belief=belief,
+        n_draws=n_draws,
+        class_shares=class_shares(lead),
+        confidence_level=level,
+        aggregate=lead.aggregate,
+        method=f"each rule {splits.words}{design_words(lead)}",
+        notes=lead.notes,
+    )
+
+
+class _Judge:
+    """At one point: the models' costs, the best of them, and whether paired t tests set it apart from all rivals."""
+
+    def __init__(self, data: Scores, level: float) -> None:
+        self.cells, self.masses, self.codes = class_cells(data), row_masses(data), data.codes.astype(np.intp)
+        self.critical = critical_value((1 - level) / 2, self.cells.degrees_of_freedom(self.masses))
+        self.trivial_errors = [self.codes != k for k in range(len(data.labels))]
+
+    def __call__(self, point: Floats, errors: list[Floats]) -> tuple[Floats, int, bool]:
+        stakes = point[self.codes] * self.masses
+        losses = [stakes * wrong for wrong in (*errors, self.trivial_errors[point.argmax()])]
+        costs = np.array([loss.sum() for loss in losses])
+        (best,) = sole_best(costs[:, np.newaxis]).tolist()
+        if best in (-1, len(errors)):
+            return costs[:-1], -1, False
+        # One more unit of each class on which they differ: a small class that shows none proves little.
+        unseen = self.cells.inflation * ((point / self.cells.effective_counts) ** 2).sum()
+        clear = all(
+            costs[rival] - costs[best]
+            > self.critical * math.sqrt(self.cells.variance(losses[rival] - losses[best], fixed_counts=True) + unseen)
+            for rival in np.argsort(costs)[1:]
+        )
+        return costs[:-1], best, clear

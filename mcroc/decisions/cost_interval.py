@@ -1,0 +1,55 @@
+"""An interval for an expected cost or an error rate, from each row's loss."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mcroc.decisions.cross_fitting import class_shares, row_masses
+from mcroc.inference.levels import critical_value
+from mcroc.inference.score_interval import ScoreInterval
+from mcroc.inference.variance import Cells
+from mcroc.results import Floats, Integers
+from mcroc.scores import Scores
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+    standard_error: float
+
+
+def class_cells(data: Scores) -> Cells:
+    return Cells(data, np.arange(len(data.labels)))
+
+
+def loss_influence(data: Scores, losses: Floats, priors: Floats | None) -> tuple[float, Floats]:
+    """The expected loss and each row's influence on it. Without `priors`, the class mix is the sample's, and random."""
+    masses = row_masses(data)
+    by_class = np.bincount(data.codes, masses * losses)
+    mix = class_shares(data) if priors is None else priors
+    value = float(mix @ by_class)
+    return value, mix[data.codes] * masses * (losses - (value if priors is None else by_class[data.codes]))
+
+
+def expected_cost(cells: Cells, said: Integers, costs: Floats, priors: Floats | None, level: float) -> Estimate:
+    """Student's interval, united with the classes' Wilson intervals squared and added (Newcombe 1998).
+
+    The second allows for errors that a small class has not shown, so the interval never has zero width.
+    """
+    data, tail = cells.data, (1 - level) / 2
+    losses = costs[data.codes, said]
+    value, influence = loss_influence(data, losses, priors)
+    error = math.sqrt(max(cells.variance(influence), 0))
+    reach = critical_value(tail, cells.degrees_of_freedom(influence)) * error
+    mix = class_shares(data) if priors is None else priors
+    least, spans = costs.min(axis=1), np.ptp(costs, axis=1)
+    rates = np.clip((np.bincount(data.codes, row_masses(data) * losses) - least) / np.where(spans > 0, spans, 1), 0, 1)
+    ends = [
+        ScoreInterval(cells.inflation / size, 0.0).around(rate, critical_value(tail))
+        for rate, size in zip(rates, cells.effective_counts, strict=True)
+    ]
+    down, up = np.linalg.norm((np.transpose(ends) - rates) * mix * spans, axis=1)
+    low, high = max(value - max(reach, down), mix @ least), min(value + max(reach, up), mix @ (least + spans))
+    return Estimate(value, float(min(low, value)), float(max(high, value)), error)

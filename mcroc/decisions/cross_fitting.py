@@ -1,0 +1,80 @@
+"""Splitting the rows, so that a rule is scored on rows that did not choose it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.decisions.conditions import check_count
+from mcroc.errors import InputError
+from mcroc.results import Floats, Integers
+from mcroc.scores import Scores
+
+DEFAULT_SPLITS = 5
+MAX_SPLITS = 100
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Each row's split. With a single split there is no cross-fitting: all rows choose the rule and score it."""
+
+    of_row: Integers
+    count: int
+    unit: str
+
+    def __iter__(self) -> Iterator[tuple[Mask, Mask]]:
+        """The rows that choose, and the rows that score."""
+        for split in range(self.count):
+            held_out = self.of_row == split
+            yield (~held_out if self.cross_fitted else held_out), held_out
+
+    @property
+    def cross_fitted(self) -> bool:
+        return self.count > 1
+
+    @property
+    def words(self) -> str:
+        if self.cross_fitted:
+            return f"cross-fitted over {self.count} splits of the {self.unit}s"
+        return "scored on the rows that chose it, which is optimistic"
+
+
+def split_rows(data: Scores, cross_fit: bool | int, seed: int) -> Splits:
+    """Deal whole cases or groups to the splits in turn, class by class. A group goes with its rarest class."""
+    design = data.design
+    if cross_fit is False:
+        return Splits(np.zeros(len(data.codes), np.int64), 1, design.unit_name)
+    count = (
+        DEFAULT_SPLITS
+        if cross_fit is True
+        else check_count(cross_fit, "cross_fit, unless True or False,", 2, MAX_SPLITS)
+    )
+    units = np.arange(len(data.codes)) if design.units is None else design.units
+    n_units, n_classes = int(units.max()) + 1, len(data.labels)
+    units_by_class = np.bincount(np.unique(units * n_classes + data.codes) % n_classes)
+    # Equally rare classes go by name, so that the order of the score columns changes nothing.
+    rarity = np.argsort(np.lexsort((np.array(data.labels), units_by_class)))
+    stratum = np.full(n_units, n_classes)
+    np.minimum.at(stratum, units, rarity[data.codes])
+    count, rng = min(count, n_units), np.random.default_rng(seed)
+    for _ in range(20):  # groups that span classes can leave all of a class in one split
+        of_unit = np.argsort(np.lexsort((rng.random(n_units), stratum))) % count
+        splits_by_class = np.bincount(np.unique(of_unit[units] * n_classes + data.codes) % n_classes)
+        if splits_by_class.min() > 1:
+            return Splits(of_unit[units], count, design.unit_name)
+    raise InputError(
+        f"Class {data.labels[splits_by_class.argmin()]!r} has too few {design.unit_name}s both to choose a rule and "
+        "to score it. Pass cross_fit=False for the optimistic figure."
+    )
+
+
+def class_shares(data: Scores) -> Floats:
+    return data.class_totals[0] / data.class_totals[0].sum()
+
+
+def row_masses(data: Scores) -> Floats:
+    """Each row's share of its class."""
+    return (1 if data.weights is None else data.weights) / data.class_totals[0][data.codes]

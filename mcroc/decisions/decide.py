@@ -1,0 +1,242 @@
+"""Each model's best rule for a cost matrix and class priors, and what it costs on rows that did not choose it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mcroc.binary.sample import pooled_words
+from mcroc.decisions.class_order import ClassOrder
+from mcroc.decisions.conditions import TIE
+from mcroc.decisions.cost_interval import class_cells, expected_cost, loss_influence
+from mcroc.decisions.cross_fitting import Splits, class_shares, split_rows
+from mcroc.decisions.error_rates import confusion_counts, confusion_table
+from mcroc.decisions.models import ManyScores, by_name, for_rules, require_probabilities, sample_models
+from mcroc.decisions.reader import Reader
+from mcroc.decisions.rule import DecisionRule, bayes_rule, trivial_rule, tuned_rule
+from mcroc.errors import InputError, check_choice
+from mcroc.inference.intervals import design_words
+from mcroc.inference.levels import check_level, upper_tail
+from mcroc.inference.variance import Cells
+from mcroc.results import Floats, Integers, Result, frame, one_row, percent
+from mcroc.scores import Aggregate, Scores, Shared
+from mcroc.strategies.measurement import Rng, seed_from
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TUNING_WORK = 5e11  # some minutes
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Decision(Result):
+    """One model's `rule`, chosen on all rows. `cost`, its interval and `counts` are cross-fitted by default.
+
+    Attributes
+    ----------
+    apparent_cost
+        The cost of `rule` on the rows that chose it.
+    bayes_cost
+        The cost of the untuned Bayes rule; NaN for margins.
+    counts
+        Weights by true class (rows) and answer (columns), at the sample's class mix.
+    """
+
+    model: str
+    rule: DecisionRule
+    cost: float
+    low: float
+    high: float
+    standard_error: float
+    apparent_cost: float
+    bayes_cost: float
+    counts: Floats
+    confidence_level: float
+    method: str
+
+    @property
+    def confusion(self) -> "pd.DataFrame":
+        return confusion_table(self.counts, self.rule.labels)
+
+    def predict(self, y_score: ArrayLike, *, labels: ArrayLike | None = None) -> NDArray[Any]:
+        return self.rule.predict(y_score, labels=labels)
+
+    def describe(self) -> str:
+        return (
+            f"{self.model}: expected cost {self.cost:.4g}, {percent(self.confidence_level)} interval {self.low:.4g} "
+            f"to {self.high:.4g}, by the rule: {self.rule.describe()} ({self.method})"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        return one_row(self, "model", "cost", "low", "high", "standard_error", "apparent_cost", "bayes_cost")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Decisions(Result):
+    """A `Decision` for each model, by name. `p_values` test each one's cost against the best's, uncorrected."""
+
+    by_model: Mapping[str, Decision]
+    p_values: Mapping[str, float]
+    labels: tuple[str, ...]
+    costs: Floats
+    priors: Floats
+    trivial_rule: DecisionRule
+    trivial_cost: float
+    confidence_level: float
+    aggregate: Aggregate
+    method: str
+    notes: tuple[str, ...] = ()
+
+    def __getitem__(self, model: str) -> Decision:
+        check_choice("model", str(model), self.by_model)
+        return self.by_model[str(model)]
+
+    @property
+    def best(self) -> Decision:
+        """The model of lowest cost; of several, the first."""
+        return min(self.by_model.values(), key=lambda decision: decision.cost)
+
+    def describe(self) -> str:
+        table = self.to_frame().drop(columns=["standard_error", "trivial_cost", "method"])
+        return (
+            f"Expected cost of a case{pooled_words(self.aggregate)}, with {percent(self.confidence_level)} intervals "
+            f"({self.method}); {self.trivial_rule.describe()} costs {self.trivial_cost:.4g}\n"
+            f"{table.to_string(index=False, float_format='{:.4g}'.format, na_rep='')}"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        decisions = self.by_model.values()
+        names = ("model", "cost", "low", "high", "standard_error", "apparent_cost", "bayes_cost")
+        return frame({name: [getattr(decision, name) for decision in decisions] for name in names}).assign(
+            trivial_cost=self.trivial_cost,
+            p_value=list(self.p_values.values()),
+            rule=[decision.rule.describe() for decision in decisions],
+            method=self.method,
+        )
+
+
+def decide(
+    y_true: ArrayLike,
+    scores: ManyScores,
+    *,
+    costs: Any = None,
+    priors: Any = None,
+    tune: bool = True,
+    cross_fit: bool | int = True,
+    confidence_level: float = 0.95,
+    rng: Rng = None,
+    **shared: Unpack[Shared],
+) -> Decisions:
+    """For any number of classes: each model's best decision rule, its confusion matrix and its expected cost.
+
+    Parameters
+    ----------
+    scores
+        One model's scores, or a dict of them by name. More than two classes need probabilities.
+    costs
+        `costs[true][predicted]`: a dict of dicts or a DataFrame by class name, or a matrix in the order of the score
+        columns. An error that is not named costs 1, and a right answer 0.
+    priors
+        The class mix in use, or "equal". By default that of the sample.
+    tune
+        Improve the Bayes rule's class weights on the rows, one class at a time, to a local optimum; for two classes,
+        find the best threshold. False keeps the Bayes rule, which trusts the probabilities.
+    cross_fit
+        The number of splits (True is 5) over which the cost is measured, or False for the apparent cost.
+
+    Examples
+    --------
+    >>> y, score = ["well", "well", "ill", "well", "ill", "ill"], [0.1, 0.2, 0.3, 0.4, 0.6, 0.9]
+    >>> best = decide(y, score, costs={"ill": {"well": 5}}, pos_label="ill").best
+    >>> best.rule, best.predict([0.25, 0.35]).tolist()
+    (ill if score >= 0.3, ['well', 'ill'])
+    """
+    named = by_name(scores)
+    models = for_rules(sample_models(y_true, named, shared))
+    readers = {name: Reader.of(y_true, y_score, shared) for name, y_score in named.items()}
+    order = ClassOrder.of(next(iter(models.values())).labels, readers, shared)
+    mix = None if priors is None else order.priors(priors)
+    level, seed = check_level(confidence_level), seed_from(rng)
+    return decisions_of(models, order.costs(costs), mix, tune, cross_fit, level, seed, readers)
+
+
+def decisions_of(
+    models: Mapping[str, Scores],
+    costs: Floats,
+    priors: Floats | None,
+    tune: bool = True,
+    cross_fit: bool | int = True,
+    level: float = 0.95,
+    seed: int = 0,
+    readers: Mapping[str, Reader] | None = None,
+) -> Decisions:
+    """`decide`, for the models of `for_rules`."""
+    lead = next(iter(models.values()))
+    splits, cells = split_rows(lead, cross_fit if tune else False, seed), class_cells(lead)
+    mix = class_shares(lead) if priors is None else priors
+    if tune and 20.0 * len(lead.codes) * len(lead.labels) ** 2 * (splits.count + 1) * len(models) > MAX_TUNING_WORK:
+        raise InputError(f"Tuning {len(lead.labels):,} class weights on these rows is too much. Pass tune=False.")
+    chosen = "best threshold" if lead.one_column else "tuned class weights"
+    method = (f"{chosen}, {splits.words}" if tune else "Bayes rule") + design_words(lead)
+    by_model, losses = {}, {}
+    for name, data in models.items():
+        if not tune:
+            require_probabilities(data, "The Bayes rule", name)
+        bayes = bayes_rule(data, costs, mix)
+        rule = tuned_rule(data, bayes, mix) if tune else bayes
+        said = _held_out_answers(data, bayes, mix, splits) if splits.cross_fitted else rule.apply(data.values)
+        estimate, losses[name] = expected_cost(cells, said, costs, priors, level), costs[data.codes, said]
+        by_model[name] = Decision(
+            model=name,
+            rule=replace(rule, _reader=readers[name] if readers else Reader(data.labels * (not data.one_column))),
+            cost=estimate.value,
+            low=estimate.low,
+            high=estimate.high,
+            standard_error=estimate.standard_error,
+            apparent_cost=_cost_of(rule, data, mix),
+            bayes_cost=math.nan if data.kind == "margin" else _cost_of(bayes, data, mix),
+            counts=confusion_counts(data, said),
+            confidence_level=level,
+            method=method,
+        )
+    best, trivial_cost = min(by_model.values(), key=lambda decision: decision.cost), float((mix @ costs).min())
+    is_useless = best.cost >= trivial_cost * (1 - TIE)
+    return Decisions(
+        by_model=by_model,
+        p_values={
+            name: math.nan if name == best.model else _p_value(cells, losses[name] - losses[best.model], priors)
+            for name in models
+        },
+        labels=lead.labels,
+        costs=costs,
+        priors=mix,
+        trivial_rule=trivial_rule(lead.labels, costs, mix),
+        trivial_cost=trivial_cost,
+        confidence_level=level,
+        aggregate=lead.aggregate,
+        method=method,
+        notes=lead.notes + ("No model costs less than always giving the same answer.",) * is_useless,
+    )
+
+
+def _held_out_answers(data: Scores, start: DecisionRule, priors: Floats, splits: Splits) -> Integers:
+    said = np.empty(len(data.codes), np.int64)
+    for choosing, scoring in splits:
+        said[scoring] = tuned_rule(data.subset(choosing), start, priors).apply(data.values[scoring])
+    return said
+
+
+def _cost_of(rule: DecisionRule, data: Scores, priors: Floats) -> float:
+    return loss_influence(data, rule.costs[data.codes, rule.apply(data.values)], priors)[0]
+
+
+def _p_value(cells: Cells, gaps: Floats, priors: Floats | None) -> float:
+    """A paired t test. NaN where the gap is the same in all rows of a class, and so has no variance."""
+    gap, influence = loss_influence(cells.data, gaps, priors)
+    error, rounding = math.sqrt(max(cells.variance(influence), 0)), TIE * np.abs(gaps).max()
+    if error <= rounding:
+        return 1.0 if abs(gap) <= rounding else math.nan
+    return 2 * upper_tail(abs(gap) / error, cells.degrees_of_freedom(influence))

@@ -1,0 +1,129 @@
+"""Crisp classifiers of any number of classes, as the points of their K(K-1) error rates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcroc.binary.sample import pooled_words
+from mcroc.decisions.models import ManyScores, by_name, sample_models
+from mcroc.errors import InputError, check_choice
+from mcroc.results import Floats, Integers, Result, frame
+from mcroc.scores import Aggregate, Scores, Shared
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Error = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ErrorRates(Result):
+    """`counts[m, i, j]` is the weight of class i that model m calls j. `errors` are the (i, j) that are shown."""
+
+    models: tuple[str, ...]
+    labels: tuple[str, ...]
+    counts: Floats
+    errors: tuple[Error, ...]
+    method: str
+    aggregate: Aggregate
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rates(self) -> Floats:
+        """The counts as shares of their true class."""
+        return self.counts / self.counts.sum(axis=2, keepdims=True)
+
+    @property
+    def points(self) -> Floats:
+        """A row a model and a column an error. Guessing gives 1/K in each."""
+        true, said = np.transpose(self.errors)
+        return self.rates[:, true, said]
+
+    @property
+    def error_names(self) -> list[str]:
+        return [f"{self.labels[true]} as {self.labels[said]}" for true, said in self.errors]
+
+    def confusion(self, model: str | None = None) -> "pd.DataFrame":
+        """The counts of a model, which need not be named if there is only one."""
+        name = self.models[0] if model is None and len(self.models) == 1 else str(model)
+        check_choice("model", name, self.models)
+        return confusion_table(self.counts[self.models.index(name)], self.labels)
+
+    def views(self) -> tuple["ErrorView", "ErrorView"]:
+        """The six error rates of three classes, as two points in space: (e12, e23, e31) and (e13, e21, e32)."""
+        if len(self.labels) != 3:
+            raise InputError(f"The two 3-D views are for three classes, not {len(self.labels)}. Use the radar chart.")
+        view = ErrorView(**vars(self))
+        return replace(view, errors=((0, 1), (1, 2), (2, 0))), replace(view, errors=((0, 2), (1, 0), (2, 1)))
+
+    def describe(self) -> str:
+        table = frame({"error": self.error_names}).join(
+            frame(dict(zip(self.models, self.points, strict=True))), rsuffix=" "
+        )
+        return (
+            f"Error rates as shares of the true class ({self.method}{pooled_words(self.aggregate)})\n"
+            f"{table.to_string(index=False, max_rows=30, float_format='{:.4f}'.format)}"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        true, said = np.transpose(self.errors)
+        labels, n_models = np.array(self.labels), len(self.models)
+        return frame(
+            {
+                "model": np.repeat(self.models, len(true)),
+                "true": np.tile(labels[true], n_models),
+                "predicted": np.tile(labels[said], n_models),
+                "count": self.counts[:, true, said].ravel(),
+                "rate": self.points.ravel(),
+            }
+        )
+
+
+class ErrorView(ErrorRates):
+    """Three of the error rates, which are drawn as a point in space."""
+
+
+def confusion_counts(data: Scores, said: Integers) -> Floats:
+    n_classes = len(data.labels)
+    cells = data.codes.astype(np.int64) * n_classes + said
+    return np.bincount(cells, data.weights, n_classes**2).reshape(n_classes, n_classes) * data.weight_scale
+
+
+def confusion_table(counts: Floats, labels: tuple[str, ...]) -> "pd.DataFrame":
+    table = frame(dict(zip(labels, counts.T, strict=True))).set_axis(labels)
+    return table.rename_axis(index="true", columns="predicted")
+
+
+def error_rates(y_true: ArrayLike, scores: ManyScores, **shared: Unpack[Shared]) -> ErrorRates:
+    """The confusion rates of one model, or of several by name, when each row takes the class of its highest score.
+
+    A tie goes to the first column. For predicted labels, pass `score_kind="label"`. Drawn, it is the radar chart,
+    whose area depends on the order of the spokes and is no measure.
+
+    Examples
+    --------
+    >>> error_rates(["a", "a", "b", "c"], ["a", "b", "b", "c"], score_kind="label").points.tolist()
+    [[0.5, 0.0, 0.0, 0.0, 0.0, 0.0]]
+    """
+    return error_rates_of(sample_models(y_true, by_name(scores), shared))
+
+
+def error_rates_of(models: Mapping[str, Scores]) -> ErrorRates:
+    lead = next(iter(models.values()))
+    if lead.one_column:
+        raise InputError(
+            "Error rates need a score column for each class, or predicted labels with "
+            'score_kind="label". For one class at a threshold, use mcroc.confusion.'
+        )
+    return ErrorRates(
+        models=tuple(models),
+        labels=lead.labels,
+        counts=np.array([confusion_counts(data, data.values.argmax(axis=1)) for data in models.values()]),
+        errors=tuple((i, j) for i, j in np.argwhere(1 - np.eye(len(lead.labels))).tolist()),
+        method="highest score",
+        aggregate=lead.aggregate,
+        notes=lead.notes,
+    )

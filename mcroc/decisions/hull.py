@@ -1,0 +1,223 @@
+"""The ROC convex hull over several classifiers (Provost and Fawcett 2001), and what can be read from it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from mcroc.binary import kernels
+from mcroc.binary.confusion import Confusion
+from mcroc.binary.curve import Curve, Shape, check_rates
+from mcroc.decisions.conditions import TIE, check_share, error_stakes
+from mcroc.decisions.cost_curves import CostCurve
+from mcroc.decisions.cost_lines import CostLines, prevalence_of
+from mcroc.errors import InputError
+from mcroc.results import Floats, Result, frame, one_row
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ALWAYS_NEGATIVE, ALWAYS_POSITIVE = "always negative", "always positive"
+
+
+class Member(NamedTuple):
+    """A classifier's points. Thresholds are NaN where it has none, and the prevalence where it has no counts."""
+
+    fpr: Floats
+    tpr: Floats
+    thresholds: Floats
+    prevalence: float
+
+
+class Vertex(NamedTuple):
+    """`model` reaches the point at `threshold` (None for a crisp one). So do the models in `also`."""
+
+    model: str
+    threshold: float | None
+    fpr: float
+    tpr: float
+    also: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.model if self.threshold is None else f"{self.model} at score >= {self.threshold:g}"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class JointHull(Shape):
+    """The hull of all `members` and the two trivial rules. Its points are chosen and scored on the same rows."""
+
+    vertices: tuple[Vertex, ...]
+    members: Mapping[str, Member]
+
+    @property
+    def never_best(self) -> tuple[str, ...]:
+        """The classifiers with no corner on the hull: under any conditions, another does at least as well."""
+        useful = {name for vertex in self.vertices[1:-1] for name in (vertex.model, *vertex.also)}
+        return tuple(name for name in self.members if name not in useful)
+
+    def best(self, *, cost_fp: float = 1, cost_fn: float = 1, prevalence: float | None = None) -> "BestVertex":
+        """Where the iso-performance line touches the hull. `prevalence` defaults to that of the members' counts."""
+        prevalence = self._prevalence() if prevalence is None else prevalence
+        on_fpr, on_fnr = error_stakes(cost_fp, cost_fn, prevalence)
+        vertex = self.vertices[CostLines(self.fpr, self.tpr).best(np.array([on_fnr / (on_fpr + on_fnr)]))[0]]
+        return BestVertex(
+            **vertex._asdict(),
+            slope=on_fpr / on_fnr if on_fnr else math.inf,
+            cost=on_fpr * vertex.fpr + on_fnr * (1 - vertex.tpr),
+            prevalence=prevalence,
+            hull=self,
+        )
+
+    def mix(self, fpr: float) -> "Mix":
+        """The random choice between two neighbouring corners that has exactly this FPR."""
+        target = check_share(fpr, "fpr", ends=True)
+        left = min(int(np.searchsorted(self.fpr, target, "right")) - 1, len(self.fpr) - 2)
+        first, second = self.vertices[left : left + 2]
+        share = (target - first.fpr) / (second.fpr - first.fpr)
+        tpr = first.tpr + share * (second.tpr - first.tpr)
+        return Mix(first=first, second=second, probability=share, fpr=target, tpr=tpr, hull=self)
+
+    def cost_curve(self) -> CostCurve:
+        """The lowest cost that any member reaches."""
+        return CostCurve.of(CostLines(self.fpr, self.tpr), ", ".join(self.members))
+
+    def _prevalence(self) -> float:
+        known = [member.prevalence for member in self.members.values() if not math.isnan(member.prevalence)]
+        if not known or np.ptp(known) > 1e-9:
+            cause = "differ in their share of positives" if known else "are rates without counts"
+            raise InputError(f"The classifiers {cause}, so give prevalence=.")
+        return known[0]
+
+    def describe(self) -> str:
+        never = f"; never best: {', '.join(self.never_best)}" if self.never_best else ""
+        return f"ROC convex hull of {', '.join(self.members)}: area {self.auc:.4f}, {len(self.fpr)} corners{never}"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The corners, each with the range of probability cost and of slope in which it is the best."""
+        bounds = CostLines(self.fpr, self.tpr).bounds
+        with np.errstate(divide="ignore"):
+            slopes = (1 - bounds) / bounds
+        return frame(
+            {
+                "model": [", ".join([vertex.model, *vertex.also]) for vertex in self.vertices],
+                "threshold": np.array([vertex.threshold for vertex in self.vertices], float),
+                "fpr": self.fpr,
+                "tpr": self.tpr,
+                "probability_cost_from": bounds[:-1],
+                "probability_cost_to": bounds[1:],
+                "slope_from": slopes[1:],
+                "slope_to": slopes[:-1],
+            }
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class BestVertex(Result):
+    """The best model and threshold. Points on the line of this `slope` through it have the same expected `cost`."""
+
+    model: str
+    threshold: float | None
+    fpr: float
+    tpr: float
+    also: tuple[str, ...]
+    slope: float
+    cost: float
+    prevalence: float
+    hull: JointHull
+
+    def describe(self) -> str:
+        return (
+            f"Best at slope {self.slope:.4g}: {Vertex(self.model, self.threshold, self.fpr, self.tpr)}, "
+            f"FPR {self.fpr:.4f}, TPR {self.tpr:.4f}, expected cost {self.cost:.4g} (on the rows that chose it)"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        return one_row(self, "model", "threshold", "fpr", "tpr", "slope", "cost", "prevalence")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Mix(Result):
+    """For each case, use `second` with this `probability`, and otherwise `first`."""
+
+    first: Vertex
+    second: Vertex
+    probability: float
+    fpr: float
+    tpr: float
+    hull: JointHull
+
+    def describe(self) -> str:
+        return (
+            f"FPR {self.fpr:.4g}, TPR {self.tpr:.4g}: use {self.second} with probability {self.probability:.4g}, "
+            f"else {self.first} (on the rows that chose them)"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        pair = (self.first, self.second)
+        columns = {name: [getattr(vertex, name) for vertex in pair] for name in ("model", "threshold", "fpr", "tpr")}
+        return frame(columns | {"probability": [1 - self.probability, self.probability]})
+
+
+def joint_hull(classifiers: Mapping[Any, Shape | Confusion | tuple[float, float]]) -> JointHull:
+    """The convex hull over scoring and crisp classifiers.
+
+    Parameters
+    ----------
+    classifiers
+        By name: a curve such as `mcroc.roc` gives, a result of `mcroc.confusion`, or a point (fpr, tpr).
+
+    Examples
+    --------
+    >>> hull = joint_hull({"A": (0.1, 0.4), "B": (0.4, 0.5), "C": (0.5, 0.9)})
+    >>> hull.never_best, hull.best(cost_fp=2, prevalence=0.5).model
+    (('B',), 'A')
+    """
+    if not isinstance(classifiers, Mapping) or not classifiers:
+        raise InputError("classifiers must be a dict from each name to a curve, a confusion or a point (fpr, tpr).")
+    members = {str(name): _member(str(name), given) for name, given in classifiers.items()}
+    if len(members) < len(classifiers):
+        raise InputError("Two classifiers have the same name.")
+    fpr, tpr = (np.concatenate([[0.0, 1.0], *(member[axis] for member in members.values())]) for axis in (0, 1))
+    order = np.lexsort((tpr, fpr))
+    corners = _without_rounding(fpr, tpr, order[kernels.hull_vertices(fpr[order], tpr[order])].tolist())
+    inner = [_vertex(members, fpr[corner], tpr[corner]) for corner in corners[1:-1]]
+    vertices = (Vertex(ALWAYS_NEGATIVE, None, 0.0, 0.0), *inner, Vertex(ALWAYS_POSITIVE, None, 1.0, 1.0))
+    return JointHull(fpr=fpr[corners], tpr=tpr[corners], vertices=vertices, members=members)
+
+
+def _member(name: str, given: Any) -> Member:
+    if isinstance(given, Shape):
+        thresholds = getattr(given, "thresholds", None)
+        prevalence = prevalence_of(given) if isinstance(given, Curve) else math.nan
+        return Member(given.fpr, given.tpr, given.fpr * np.nan if thresholds is None else thresholds, prevalence)
+    is_counted = isinstance(given, Confusion)
+    point = check_rates((given.fpr, given.tpr) if is_counted else given, f"The point (fpr, tpr) of {name!r}")
+    if point.shape != (2,):
+        raise InputError(f"Classifier {name!r} is no point (fpr, tpr). For scores, pass mcroc.roc(y_true, y_score).")
+    threshold = given.threshold if is_counted else None
+    prevalence = (given.tp + given.fn) / (given.tp + given.fn + given.fp + given.tn) if is_counted else math.nan
+    return Member(point[:1].copy(), point[1:].copy(), np.array([threshold], float), prevalence)
+
+
+def _without_rounding(fpr: Floats, tpr: Floats, corners: list[int]) -> list[int]:
+    """Rates are rounded, so a point on an edge can seem to stand out from it."""
+    kept = corners[:1]
+    for corner, following in pairwise(corners[1:]):
+        run, rise = fpr[following] - fpr[kept[-1]], tpr[following] - tpr[kept[-1]]
+        height = (tpr[corner] - tpr[kept[-1]]) * run - (fpr[corner] - fpr[kept[-1]]) * rise
+        if height > 1e-14 * math.hypot(run, rise):
+            kept.append(corner)
+    return [*kept, corners[-1]]
+
+
+def _vertex(members: Mapping[str, Member], fpr: float, tpr: float) -> Vertex:
+    found = {}
+    for name, member in members.items():
+        near = slice(*np.searchsorted(member.fpr, [fpr - TIE, fpr + TIE]))
+        if (here := np.abs(member.tpr[near] - tpr) <= TIE).any():
+            found[name] = float(member.thresholds[near][here][0])
+    model, *also = found
+    return Vertex(model, None if math.isnan(found[model]) else found[model], float(fpr), float(tpr), tuple(also))

@@ -1,0 +1,105 @@
+"""For many points of the simplex at once: the rule that each split takes from the other splits' rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mcroc.compiled import kernel, thread_map
+from mcroc.decisions.conditions import TIE
+from mcroc.decisions.cross_fitting import Mask, Splits, class_shares, row_masses
+from mcroc.decisions.thresholds import cheapest_cutoffs
+from mcroc.decisions.weight_search import class_recalls, tune_weights
+from mcroc.results import Floats, Integers
+from mcroc.scores import Scores
+
+
+@dataclass(frozen=True, eq=False)
+class MapRules:
+    """`rules[point, split]` holds a threshold, or class weights. A weight of infinity means "always this class"."""
+
+    values: Floats
+    codes: Integers
+    split_of_row: Integers
+    rules: Floats
+
+    @classmethod
+    def fit(cls, data: Scores, splits: Splits, points: Floats, anchors: Integers) -> "MapRules":
+        def choose(rows: Mask) -> Floats:
+            if data.one_column:
+                return cheapest_cutoffs(data.subset(rows), points[:, 1])[:, np.newaxis]
+            return _cheapest_weights(data.subset(rows), points, anchors)
+
+        rules = thread_map(choose, [choosing for choosing, _ in splits], work=len(data.codes) * len(points))
+        values = np.ascontiguousarray(data.values, np.float64)
+        return cls(values, data.codes.astype(np.int64), splits.of_row, np.stack(rules, axis=1))
+
+    def errors(self, point: int) -> Floats:
+        """1 for each row that its split's rule gets wrong."""
+        errors = np.empty(len(self.codes))
+        _mark_errors(self.values, self.codes, self.split_of_row, self.rules[point], errors)
+        return errors
+
+
+def anchor_count(n_classes: int) -> int:
+    return max(120 // n_classes, 4)
+
+
+def spread_out(points: Floats, centre: Floats) -> Integers:
+    """Anchors: the point nearest the centre, and then each time the one farthest from those taken."""
+    chosen = [int(((points - centre) ** 2).sum(axis=1).argmin())]
+    distances = np.full(len(points), np.inf)
+    while len(chosen) < min(anchor_count(len(centre)), len(points)):
+        distances = np.minimum(distances, ((points - points[chosen[-1]]) ** 2).sum(axis=1))
+        chosen.append(int(distances.argmax()))
+    return np.array(chosen)
+
+
+def _cheapest_weights(data: Scores, points: Floats, anchors: Integers) -> Floats:
+    """Tuning at every point would be slow, so each takes the cheapest rule from a pool that all share.
+
+    The pool holds the trivial rules, every point's Bayes rule, and that rule with the correction that tuning
+    found at the nearest anchor.
+    """
+    values, masses, n_classes = np.ascontiguousarray(data.values, np.float64), row_masses(data), len(data.labels)
+    bayes = np.maximum(points, TIE) / class_shares(data)
+    tuned = np.array(
+        [
+            tune_weights(values, data.codes, points[k][data.codes] * masses, 1 - np.eye(n_classes), bayes[k])[0]
+            for k in anchors
+        ]
+    )
+    nearest = np.argmin([((points - points[k]) ** 2).sum(axis=1) for k in anchors], axis=0)
+    pool = np.concatenate([bayes, tuned[nearest] * (bayes / bayes[anchors][nearest])])
+    recalls = np.concatenate([np.eye(n_classes), class_recalls(values, data.codes, masses, pool)])
+    pool = np.concatenate([np.where(np.eye(n_classes), np.inf, 0), pool])
+    best = np.empty(len(points), np.int64)
+    _most_right(points, recalls, best)
+    return pool[best]
+
+
+@kernel
+def _most_right(points: Floats, recalls: Floats, best: Integers) -> None:
+    """For each point, the first rule of highest weighted recall."""
+    for point in range(len(points)):
+        highest = -1.0
+        for rule in range(len(recalls)):
+            right = 0.0
+            for k in range(points.shape[1]):
+                right += points[point, k] * recalls[rule, k]
+            if right > highest + TIE:
+                highest, best[point] = right, rule
+
+
+@kernel
+def _mark_errors(values: Floats, codes: Integers, split_of_row: Integers, rules: Floats, errors: Floats) -> None:
+    for row in range(len(codes)):
+        split = np.uint64(split_of_row[row])
+        if values.shape[1] == 1:
+            errors[row] = (values[row, 0] >= rules[split, 0]) != codes[row]
+            continue
+        said, highest = 0, -1.0
+        for k in range(values.shape[1]):
+            merit = np.inf if rules[split, k] == np.inf else rules[split, k] * values[row, k]
+            said = k if merit > highest else said
+            highest = max(merit, highest)
+        errors[row] = said != codes[row]

@@ -1,0 +1,224 @@
+"""Choosing one threshold, and finding out how well it does on rows that did not choose it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mcroc.binary.api import curve_of
+from mcroc.binary.confusion import Confusion
+from mcroc.binary.curve import Curve
+from mcroc.binary.sample import pooled_words, two_class_sample
+from mcroc.decisions.conditions import TIE, check_share, error_stakes
+from mcroc.decisions.cost_interval import class_cells, expected_cost
+from mcroc.decisions.cross_fitting import class_shares, split_rows
+from mcroc.decisions.reader import Reader
+from mcroc.decisions.thresholds import cutoffs
+from mcroc.errors import InputError, check_choice
+from mcroc.inference.intervals import design_words
+from mcroc.inference.levels import check_level
+from mcroc.results import Floats, Result, one_row, percent
+from mcroc.scores import Aggregate, Scores, Shared
+from mcroc.strategies.measurement import Rng, seed_from
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Criterion = Literal["youden", "closest_corner", "equal_error", "cost", "sensitivity", "specificity"]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The best point has the lowest `loss(fpr, tpr)`. `stakes` are what a unit of FPR and of FNR cost."""
+
+    criterion: Criterion
+    words: str
+    loss: Callable[[Floats, Floats], Floats]
+    stakes: tuple[float, float] | None = None
+
+    def point_on(self, curve: Curve) -> int:
+        """Of equally good points, that with the lowest FPR, and then the highest TPR."""
+        losses = self.loss(curve.fpr, curve.tpr)
+        (best,) = np.nonzero(losses <= losses.min() + TIE)
+        return int(best[curve.fpr[best] == curve.fpr[best[0]]][-1])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OperatingPoint(Result):
+    """A threshold chosen on all rows. `confusion`, the rates and `cost` are cross-fitted unless that was turned off.
+
+    `apparent` is the point of `curve` itself. `cost` is the expected cost of a case, for the criterion "cost".
+    """
+
+    threshold: float
+    criterion: Criterion
+    goal: str
+    confusion: Confusion
+    apparent: Confusion
+    tpr_low: float
+    tpr_high: float
+    fpr_low: float
+    fpr_high: float
+    cost: float | None
+    confidence_level: float
+    cross_fitted: bool
+    curve: Curve
+    labels: tuple[str, ...]
+    aggregate: Aggregate
+    method: str
+    notes: tuple[str, ...]
+    _cutoff: float
+    _reader: Reader
+
+    @property
+    def tpr(self) -> float:
+        return self.confusion.tpr
+
+    @property
+    def fpr(self) -> float:
+        return self.confusion.fpr
+
+    def predict(self, y_score: ArrayLike, *, labels: ArrayLike | None = None) -> NDArray[Any]:
+        """The class of each new row."""
+        called = self._reader.read(y_score, self.labels[1:], labels)[:, 0] >= self._cutoff
+        return self._reader.answers(called.astype(np.int64), self.labels)
+
+    def describe(self) -> str:
+        cost = "" if self.cost is None else f", expected cost {self.cost:.4g}"
+        return (
+            f"{self.curve.name} at score >= {self.threshold:g} ({self.goal}{pooled_words(self.aggregate)}): "
+            f"TPR {self.tpr:.4f} ({self.tpr_low:.4f} to {self.tpr_high:.4f}), "
+            f"FPR {self.fpr:.4f} ({self.fpr_low:.4f} to {self.fpr_high:.4f}){cost} "
+            f"({percent(self.confidence_level)} intervals; {self.method})"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        table = one_row(
+            self, "criterion", "threshold", "tpr", "tpr_low", "tpr_high", "fpr", "fpr_low", "fpr_high", "cost"
+        )
+        return table.assign(apparent_tpr=self.apparent.tpr, apparent_fpr=self.apparent.fpr, method=self.method)
+
+
+def operating_point(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    criterion: Criterion | None = None,
+    *,
+    cost_fp: float | None = None,
+    cost_fn: float | None = None,
+    prevalence: float | None = None,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    cross_fit: bool | int = True,
+    confidence_level: float = 0.95,
+    neg_label: object = None,
+    rng: Rng = None,
+    **shared: Unpack[Shared],
+) -> OperatingPoint:
+    """The best threshold by one criterion. Of equally good points, it takes that with the lowest FPR.
+
+    Parameters
+    ----------
+    criterion
+        "youden" (the largest TPR - FPR), "closest_corner" (nearest to (0, 1)), "equal_error" (FPR nearest to FNR),
+        "cost", "sensitivity" or "specificity". By default the one whose keywords are given, else "youden".
+    cost_fp, cost_fn, prevalence
+        The cost of each error, by default 1, and the share of positives in use, by default that of the sample.
+    sensitivity, specificity
+        The least that this rate may be on the rows that choose the threshold.
+    cross_fit
+        The number of splits (True is 5) over which the rates are measured, or False for the apparent rates.
+
+    Examples
+    --------
+    >>> point = operating_point([0, 0, 0, 1, 0, 1, 1, 1], range(8), specificity=1, cross_fit=False)
+    >>> point.threshold, point.tpr, point.predict([4.5, 6]).tolist()
+    (5.0, 0.75, [0, 1])
+    """
+    data = two_class_sample(y_true, y_score, neg_label, shared)
+    goal = check_goal(data, criterion, cost_fp, cost_fn, prevalence, sensitivity, specificity)
+    reader = Reader.of(y_true, y_score, shared)
+    return operating_point_of(data, goal, cross_fit, check_level(confidence_level), seed_from(rng), reader)
+
+
+def check_goal(
+    data: Scores,
+    criterion: Criterion | None,
+    cost_fp: float | None = None,
+    cost_fn: float | None = None,
+    prevalence: float | None = None,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+) -> Goal:
+    keywords: dict[Criterion, tuple[float | None, ...]] = {
+        "cost": (cost_fp, cost_fn, prevalence),
+        "sensitivity": (sensitivity,),
+        "specificity": (specificity,),
+    }
+    implied = [name for name, values in keywords.items() if any(value is not None for value in values)]
+    criterion = (implied[0] if implied else "youden") if criterion is None else criterion
+    check_choice("criterion", criterion, get_args(Criterion))
+    if others := [name for name in implied if name != criterion]:
+        raise InputError(f"The criterion is {criterion!r}, but the keywords of {others[0]!r} were given. Choose one.")
+    if criterion == "cost":
+        costs = (1 if cost_fp is None else cost_fp, 1 if cost_fn is None else cost_fn)
+        share = float(class_shares(data)[1]) if prevalence is None else prevalence
+        stakes = error_stakes(*costs, share)
+        x = stakes[1] / sum(stakes)
+        words = f"lowest cost with FP {costs[0]:g}, FN {costs[1]:g}, prevalence {share:.4g}"
+        return Goal(criterion, words, lambda f, t: (1 - t) * x + f * (1 - x), stakes)
+    if criterion == "sensitivity":
+        least = check_share(sensitivity, criterion, ends=True)
+        return Goal(criterion, f"sensitivity at least {least:g}", lambda f, t: np.where(t >= least - TIE, f, 2))
+    if criterion == "specificity":
+        least = check_share(specificity, criterion, ends=True)
+        return Goal(criterion, f"specificity at least {least:g}", lambda f, t: np.where(1 - f >= least - TIE, -t, 2))
+    if criterion == "youden":
+        return Goal(criterion, "Youden's index", lambda f, t: f - t)
+    if criterion == "closest_corner":
+        return Goal(criterion, "closest to the corner", lambda f, t: np.hypot(f, 1 - t))
+    return Goal(criterion, "equal error rates", lambda f, t: np.abs(f + t - 1))
+
+
+def operating_point_of(
+    data: Scores, goal: Goal, cross_fit: bool | int, level: float, seed: int, reader: Reader
+) -> OperatingPoint:
+    def cutoff(curve: Curve) -> np.float64:
+        return cutoffs(curve, np.array([goal.point_on(curve)]))[0]
+
+    curve, splits, scores = curve_of(data), split_rows(data, cross_fit, seed), data.values[:, 0]
+    called = np.empty(len(scores), np.int64)
+    for choosing, scoring in splits:
+        called[scoring] = scores[scoring] >= cutoff(curve_of(data.subset(choosing)))
+    cells, errors = class_cells(data), 1 - np.eye(2)
+    fpr, fnr = (expected_cost(cells, called, errors, side, level) for side in np.eye(2))
+    chosen = cutoff(curve)
+    threshold = np.inf if np.isnan(chosen) else float(chosen)
+    return OperatingPoint(
+        threshold=threshold,
+        criterion=goal.criterion,
+        goal=goal.words,
+        confusion=_counts(data, called, None if splits.cross_fitted else threshold),
+        apparent=_counts(data, scores >= chosen, threshold),
+        tpr_low=1 - fnr.high,
+        tpr_high=1 - fnr.low,
+        fpr_low=fpr.low,
+        fpr_high=fpr.high,
+        cost=None if goal.stakes is None else goal.stakes[0] * fpr.value + goal.stakes[1] * fnr.value,
+        confidence_level=level,
+        cross_fitted=splits.cross_fitted,
+        curve=curve,
+        labels=data.labels,
+        aggregate=data.aggregate,
+        method=splits.words + design_words(data),
+        notes=data.notes,
+        _cutoff=float(chosen),
+        _reader=reader,
+    )
+
+
+def _counts(data: Scores, called: NDArray[Any], threshold: float | None) -> Confusion:
+    tn, fp, fn, tp = (np.bincount(2 * data.codes + called, data.weights, 4) * data.weight_scale).tolist()
+    return Confusion(tp, fn, fp, tn, threshold)

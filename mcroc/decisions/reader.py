@@ -1,0 +1,63 @@
+"""What a rule remembers of its input, so that it reads new scores the same way and answers in the user's labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mcroc.errors import InputError, listing
+from mcroc.results import Floats, Integers
+from mcroc.scores import Shared
+from mcroc.scores.arrays import as_array, as_numbers
+from mcroc.scores.binding import column_classes, spelled_as_in
+from mcroc.scores.encoding import Encoded, encode_labels
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`columns` are the classes of the score columns as they were given; there are none for a single column."""
+
+    columns: tuple[str, ...] = ()
+    originals: Mapping[str, Any] = field(default_factory=dict)
+    takes_labels: bool = False
+
+    @classmethod
+    def of(cls, y_true: ArrayLike, y_score: ArrayLike, shared: Shared) -> "Reader":
+        truth, shape = encode_labels(y_true, "y_true"), as_array(y_score, "y_score").shape
+        originals = dict(zip(truth.names, truth.values, strict=True))
+        if shape[1:] in ((), (1,)):
+            return cls((), originals, shared.get("score_kind") == "label")
+        return cls(tuple(column_classes(y_true, y_score, shape[1], truth, shared.get("labels"))), originals)
+
+    def read(self, y_score: ArrayLike, classes: Sequence[str], labels: ArrayLike | None) -> Floats:
+        """The columns of these classes."""
+        array = as_array(y_score, "y_score")
+        if array.ndim > 2:
+            raise InputError(f"y_score must be one column or a column a class, but has shape {array.shape}.")
+        if array.shape[1:] in ((), (1,)):
+            if self.takes_labels:
+                return self._one_hot(y_score, classes)
+            if len(classes) > 1:
+                raise InputError(f"The rule needs a score column for each of {listing(classes)}, but got one.")
+            return as_numbers(array.reshape(-1, 1), "y_score").astype(np.float64)
+        if labels is None and not self.columns and not hasattr(y_score, "columns"):
+            raise InputError("The rule was chosen on one column. Pass one, or give each column's class with labels=.")
+        needed = list(classes if labels is not None else [k for k in self.columns if k in self.originals] or classes)
+        listed = labels if labels is not None else self.columns or None
+        found = column_classes(None, y_score, array.shape[1], Encoded(np.empty(0, int), needed, needed), listed)
+        return as_numbers(array, "y_score")[:, [found.index(name) for name in classes]].astype(np.float64)
+
+    def _one_hot(self, y_pred: ArrayLike, classes: Sequence[str]) -> Floats:
+        predicted, known = encode_labels(y_pred, "y_score"), list(self.originals)
+        names = np.array([spelled_as_in(name, known) for name in predicted.names])
+        if unknown := set(names.tolist()).difference(known):
+            raise InputError(
+                f"y_score predicts class {listing(sorted(unknown))}, but the classes are {listing(known)}."
+            )
+        return (names[predicted.codes, np.newaxis] == np.array(classes)).astype(np.float64)
+
+    def answers(self, codes: Integers, classes: Sequence[str]) -> NDArray[Any]:
+        values = [self.originals.get(name, name) for name in classes]
+        return np.array(values, dtype=None if len(set(map(type, values))) == 1 else object)[codes]

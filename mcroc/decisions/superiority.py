@@ -1,0 +1,199 @@
+"""The relative superiority graph and the LC index (Adams and Hand 1999)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcroc.binary.api import curve_of
+from mcroc.binary.curve import check_rates
+from mcroc.binary.sample import pooled_words
+from mcroc.decisions.conditions import TIE, check_share
+from mcroc.decisions.cost_lines import CostLines, cost_share, sole_best
+from mcroc.decisions.cross_fitting import class_shares
+from mcroc.decisions.models import by_name, two_class_models
+from mcroc.errors import InputError
+from mcroc.results import Floats, Result, frame, one_row
+from mcroc.scores import Aggregate, Scores, Shared
+from mcroc.strategies.class_tables import check_amount
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Triangle = tuple[float, float, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Superiority(Result):
+    """From `bounds[i]` to `bounds[i + 1]` of c = C_FP / (C_FP + C_FN), `best[i]` has the lowest loss; None is a tie.
+
+    Each model takes its best threshold on these rows, and a lead may be noise: see `mcroc.best_model_map`.
+    """
+
+    bounds: Floats
+    best: tuple[str | None, ...]
+    lines: Mapping[str, CostLines]
+    prevalence: float
+    name: str
+    aggregate: Aggregate
+    notes: tuple[str, ...] = ()
+
+    def loss(self, model: str, c: ArrayLike) -> Floats:
+        """The least c π0 FPR + (1 - c) π1 FNR of a model."""
+        share = check_rates(c, "c")
+        scale = share * (1 - self.prevalence) + (1 - share) * self.prevalence
+        return scale * self.lines[model].cost(cost_share(share, self.prevalence))
+
+    def best_at(self, c: float) -> str | None:
+        return self.best[int(np.searchsorted(self.bounds[1:-1], check_share(c, "c", ends=True)))]
+
+    def probabilities(self, cost_ratio: Sequence[float]) -> dict[str | None, float]:
+        """How likely each model is to be the best, for the least, likeliest and greatest C_FN / C_FP."""
+        masses = np.diff(_triangle_cdf(self.bounds, check_triangle(cost_ratio)))
+        return {name: float(masses[[best == name for best in self.best]].sum()) for name in [*self.lines, None]}
+
+    def describe(self) -> str:
+        spans = zip(self.best, self.bounds, self.bounds[1:], strict=False)
+        listed = "; ".join(f"{best or 'tie'} from {low:.4g} to {high:.4g}" for best, low, high in spans)
+        return (
+            f"Lowest loss on {self.name} by c = C_FP / (C_FP + C_FN), at prevalence {self.prevalence:.4g}"
+            f"{pooled_words(self.aggregate)}: {listed}"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        with np.errstate(divide="ignore"):
+            ratios = (1 - self.bounds) / self.bounds
+        spans = {"c_from": self.bounds[:-1], "c_to": self.bounds[1:]}
+        ratio_spans = {"cost_ratio_from": ratios[1:], "cost_ratio_to": ratios[:-1]}
+        return frame({"best": [name or "(tie)" for name in self.best], **spans, **ratio_spans})
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LcIndex(Result):
+    """`value` is `p_a` - `p_b`, the probabilities that each model has the lower loss, under `triangle` on c."""
+
+    value: float
+    p_a: float
+    p_b: float
+    p_tie: float
+    triangle: Triangle
+    graph: Superiority
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.graph.notes
+
+    def describe(self) -> str:
+        a, b = self.graph.lines
+        return (
+            f"LC index = {self.value:.4f}{pooled_words(self.graph.aggregate)}: {a} is better with probability "
+            f"{self.p_a:.4f}, {b} with {self.p_b:.4f} (triangular belief on c: "
+            f"{', '.join(f'{corner:.4g}' for corner in self.triangle)})"
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        return one_row(self, "value", "p_a", "p_b", "p_tie")
+
+
+def superiority(
+    y_true: ArrayLike,
+    scores: Mapping[Any, ArrayLike],
+    *,
+    prevalence: float | None = None,
+    neg_label: object = None,
+    **shared: Unpack[Shared],
+) -> Superiority:
+    """Which of several models, given by name, has the lowest loss at each ratio of the two error costs.
+
+    Examples
+    --------
+    >>> graph = superiority([0, 0, 1, 1], {"strict": [1, 1, 1, 2], "lenient": [1, 2, 2, 2]})
+    >>> graph.bounds.tolist(), graph.best
+    ([0.0, 0.5, 1.0], ('lenient', 'strict'))
+    """
+    return superiority_of(two_class_models(y_true, by_name(scores, 2), neg_label, shared), prevalence)
+
+
+def superiority_of(models: Mapping[str, Scores], prevalence: float | None) -> Superiority:
+    data = next(iter(models.values()))
+    prevalence = float(class_shares(data)[1]) if prevalence is None else check_share(prevalence, "prevalence")
+    lines = {name: CostLines.of(curve_of(one)) for name, one in models.items()}
+    x = _breaks(list(lines.values()))
+    winners = sole_best(np.array([one.cost((x[:-1] + x[1:]) / 2) for one in lines.values()]))
+    changes = np.concatenate([[0], np.flatnonzero(np.diff(winners)) + 1])
+    names = [*lines, None]
+    return Superiority(
+        bounds=cost_share(np.append(x[changes], 1.0), prevalence)[::-1].copy(),
+        best=tuple(names[winner] for winner in winners[changes][::-1]),
+        lines=lines,
+        prevalence=prevalence,
+        name=f"{data.labels[1]} vs {data.labels[0]}",
+        aggregate=data.aggregate,
+        notes=data.notes,
+    )
+
+
+def _breaks(envelopes: list[CostLines]) -> Floats:
+    """Every corner of an envelope, and every crossing of two."""
+    corners = np.unique(np.concatenate([lines.bounds for lines in envelopes]))
+    found = [corners]
+    for first, second in combinations([lines.cost(corners) for lines in envelopes], 2):
+        gap = np.where(np.abs(first - second) > TIE, first - second, 0)
+        (at,) = np.nonzero(gap[:-1] * gap[1:] < 0)
+        found.append(corners[at] + np.diff(corners)[at] * gap[at] / (gap[at] - gap[at + 1]))
+    breaks = np.unique(np.concatenate(found))
+    return breaks[np.append(np.diff(breaks) > TIE, True)]
+
+
+def lc_index(
+    y_true: ArrayLike,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
+    *,
+    cost_ratio: Sequence[float],
+    prevalence: float | None = None,
+    neg_label: object = None,
+    **shared: Unpack[Shared],
+) -> LcIndex:
+    """P(a has the lower loss) - P(b has), when the costs are only roughly known. It lies between -1 and 1.
+
+    Parameters
+    ----------
+    cost_ratio
+        The least, the likeliest and the greatest C_FN / C_FP. The belief is triangular on c = 1 / (1 + ratio).
+
+    Examples
+    --------
+    >>> lc_index([0, 0, 1, 1], [1, 2, 2, 2], [1, 1, 1, 2], cost_ratio=(2, 5, 10)).value
+    1.0
+    """
+    models = two_class_models(y_true, {"a": score_a, "b": score_b}, neg_label, shared)
+    return lc_index_of(superiority_of(models, prevalence), cost_ratio)
+
+
+def lc_index_of(graph: Superiority, cost_ratio: Sequence[float]) -> LcIndex:
+    p_a, p_b, p_tie = graph.probabilities(cost_ratio).values()
+    return LcIndex(value=p_a - p_b, p_a=p_a, p_b=p_b, p_tie=p_tie, triangle=check_triangle(cost_ratio), graph=graph)
+
+
+def check_triangle(cost_ratio: Any) -> Triangle:
+    """The corners on c, whose order is the reverse of the ratios'."""
+    if isinstance(cost_ratio, str) or not hasattr(cost_ratio, "__len__") or len(cost_ratio) != 3:
+        raise InputError(f"cost_ratio must be the least, likeliest and greatest C_FN / C_FP, but is {cost_ratio!r}.")
+    least, likeliest, greatest = (
+        check_amount(ratio, f"The {which} cost_ratio")
+        for which, ratio in zip(("least", "likeliest", "greatest"), cost_ratio, strict=True)
+    )
+    if not least <= likeliest <= greatest or 1 / (1 + least) == 1 / (1 + greatest):
+        raise InputError(f"cost_ratio must rise from the least to the greatest, but is {tuple(cost_ratio)!r}.")
+    return 1 / (1 + greatest), 1 / (1 + likeliest), 1 / (1 + least)
+
+
+def _triangle_cdf(c: Floats, triangle: Triangle) -> Floats:
+    from scipy.stats import triang
+
+    low, mode, high = triangle
+    return triang.cdf(c, (mode - low) / (high - low), low, high - low)

@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import mcroc
+from mcroc.decisions.cross_fitting import split_rows
+from mcroc.scores import check_scores
+from tests.fixtures import B20_S, B20_Y, noisy_sample
+from tests.reference import expected
+
+
+@pytest.mark.parametrize(
+    ("options", "threshold", "fpr", "tpr"),
+    [
+        ({}, 0.6, 0.1, 0.4),
+        ({"cost_fp": 2}, 0.85, 0, 0.2),
+        ({"prevalence": 0.6}, 0.34, 0.7, 0.9),
+        ({"criterion": "closest_corner"}, 0.52, 0.3, 0.5),
+        ({"criterion": "equal_error"}, 0.51, 0.5, 0.5),
+        ({"sensitivity": 0.75}, 0.34, 0.7, 0.9),
+        ({"specificity": 0.9}, 0.6, 0.1, 0.4),
+        ({"specificity": 0.8}, 0.6, 0.1, 0.4),
+    ],
+)
+def test_each_criterion(options, threshold, fpr, tpr):
+    point = mcroc.operating_point(B20_Y, B20_S, cross_fit=False, **options)
+    assert (point.threshold, point.fpr, point.tpr) == pytest.approx((threshold, fpr, tpr))
+    assert point.fpr_low <= fpr < point.fpr_high
+    assert point.tpr_low < tpr < point.tpr_high
+
+
+@pytest.mark.outside_data
+@pytest.mark.parametrize("marker", ["s100b", "ndka", "wfns"])
+def test_equals_proc(outside_data, marker):
+    table, case = pd.read_csv(outside_data / "reference" / "asah.csv"), f"asah_{marker}"
+    for criterion, quantity in (("closest_corner", "closest_topleft"), ("youden", "youden")):
+        point, peer = (
+            mcroc.operating_point(table.outcome, table[marker], criterion, pos_label="Poor"),
+            expected(case, quantity),
+        )
+        assert (point.apparent.tnr, point.apparent.tpr) == pytest.approx((peer["specificity"], peer["sensitivity"]))
+        assert point.threshold == table[marker][table[marker] > peer["threshold"]].min()
+    assert point.threshold == expected(case, "youden_observed_threshold")
+
+
+def test_each_row_is_scored_by_a_threshold_that_it_did_not_choose():
+    y, scores = noisy_sample(0, 2, 40)
+    called = [
+        mcroc.operating_point(np.delete(y, row), np.delete(scores[:, 1], row), cross_fit=False).predict(
+            scores[[row], 1]
+        )[0]
+        for row in range(40)
+    ]
+    assert mcroc.operating_point(y, scores[:, 1], cross_fit=40).confusion == mcroc.confusion(y, called)
+
+
+def test_on_noise_only_the_apparent_index_is_above_zero():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    points = [mcroc.operating_point(y, rng.random(60)) for _ in range(100)]
+    assert abs(np.mean([point.tpr - point.fpr for point in points])) < 0.04
+    assert np.mean([point.apparent.tpr - point.apparent.fpr for point in points]) > 0.1
+
+
+def test_splits_keep_groups_and_repeated_cases_whole():
+    y, scores = noisy_sample(0, 3, 90)
+    units = np.arange(90) // 3
+    grouped = split_rows(check_scores(y, scores, groups=units), True, 0).of_row
+    assert (grouped.reshape(30, 3) == grouped[::3, None]).all()
+    twice = check_scores(
+        np.tile(y, 2), np.tile(scores, (2, 1)), repeats=np.repeat([0, 1], 90), ids=np.tile(range(90), 2)
+    )
+    repeated = split_rows(twice, 3, 0).of_row
+    assert np.array_equal(repeated[:90], repeated[90:])
+    assert np.ptp(pd.crosstab(y, repeated[:90]).to_numpy(), axis=1).max() <= 1
+
+
+def test_the_ends_of_the_curve_stay_trivial_on_new_scores():
+    y, scores = [1, 1, 0, 0], [1, 2, 3, 4]
+    assert mcroc.operating_point(y, scores, specificity=1).predict([np.inf]).tolist() == [0]
+    assert mcroc.operating_point(y, scores, sensitivity=1).predict([-5]).tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"criterion": "youden", "cost_fn": 3}, "keywords of 'cost' were given"),
+        ({"sensitivity": 0.9, "specificity": 0.9}, "Choose one"),
+        ({"criterion": "sensitivity"}, "sensitivity must lie between"),
+        ({"cross_fit": 1}, "cross_fit"),
+        ({"groups": B20_Y}, "too few groups"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(mcroc.InputError, match=message):
+        mcroc.operating_point(B20_Y, B20_S, **options)
