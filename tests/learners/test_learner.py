@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
+from threadpoolctl import threadpool_limits
 
 from mcroc.errors import InputError
 from mcroc.learners.learner import Sample, make_learner
@@ -64,7 +65,8 @@ def test_named_models_take_tiny_and_absent_classes_nominal_features_and_gaps(nam
     train = blobs((20, 0, 20, 2, 1))
     train.features["colour"] = pd.Categorical(["red", "blue", None] * 14 + ["red"])
     train.features.loc[[0, 25], "x1"] = np.nan
-    scored = make_learner(name).fit_and_score(train, train.features, 0)
+    with threadpool_limits(1):  # as in a study; on a busy machine OpenMP's threads spin
+        scored = make_learner(name).fit_and_score(train, train.features, 0)
     assert scored.kind == "probability"
     np.testing.assert_allclose(scored.scores.sum(axis=1), 1)
     assert not scored.scores[:, 1].any()

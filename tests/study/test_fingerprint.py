@@ -17,7 +17,7 @@ SCALE = 2
 LOCK = threading.Lock()
 
 @cache
-def helper(x, power=3):
+def raised(x, power=3):
     return x**power * SCALE
 
 def shift(x, by):
@@ -41,7 +41,7 @@ class Model(Base):
 
     def fit(self, X, y):
         with LOCK:
-            return [helper(x) for x in X]
+            return [raised(x) for x in X]
 
 model = Model(partial(shift, by=6))
 """
@@ -68,7 +68,7 @@ def test_comments_and_unrelated_code_change_nothing():
         ('"b"', '"c"'),
         ("np.ones", "np.zeros"),
         ("return 5", "return 6"),
-        ("helper(x) for", "helper(-x) for"),
+        ("raised(x) for", "raised(-x) for"),
     ],
 )
 def test_any_edit_to_the_users_code_changes_the_digest(old, new):
