@@ -35,9 +35,7 @@ class MeanCurve(Shape):
         """The members' mean and standard deviation at some FPRs, or thresholds. It is no confidence band."""
         if self.method == "vertical":
             fpr = np.atleast_1d(check_rates(at, "at"))
-            return frame(
-                {"fpr": fpr, **self._moments("tpr", [curve.tpr_at(fpr) for curve, _ in self.members])}
-            )
+            return frame({"fpr": fpr, **self._moments("tpr", [curve.tpr_at(fpr) for curve, _ in self.members])})
         thresholds = check_thresholds(at)
         points = [(curve, curve.points_at(thresholds)) for curve, _ in self.members]
         return frame(
@@ -85,9 +83,7 @@ def average(
         raise InputError("average takes one or more curves, from mcroc.roc or mcroc.evaluate(...).curves.")
     shares = np.ones(len(given)) if weights is None else np.asarray(weights, dtype=np.float64)
     if shares.shape != (len(given),) or not (np.isfinite(shares).all() and shares.min() >= 0 < shares.max()):
-        raise InputError(
-            f"weights must be {len(given)} finite numbers of at least 0, not all 0, but is {weights!r}."
-        )
+        raise InputError(f"weights must be {len(given)} finite numbers of at least 0, not all 0, but is {weights!r}.")
     members = [
         (member, share * inner)
         for curve, share in zip(given, shares, strict=True)
@@ -125,9 +121,7 @@ def _vertical_sum(members: tuple[Member, ...]) -> tuple[Floats, Floats]:
 
 
 def _threshold_mean(members: tuple[Member, ...]) -> tuple[Floats, Floats, Floats]:
-    falling, where = np.unique(
-        -np.concatenate([curve.thresholds[1:] for curve, _ in members]), return_inverse=True
-    )
+    falling, where = np.unique(-np.concatenate([curve.thresholds[1:] for curve, _ in members]), return_inverse=True)
 
     def running(steps: list[Floats]) -> Floats:
         total = np.concatenate([[0], np.bincount(where, np.concatenate(steps)).cumsum()])

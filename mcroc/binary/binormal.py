@@ -37,9 +37,7 @@ class Binormal(Shape):
         return _along(-self.a / self.b, 1 / self.b, check_rates(tpr, "tpr"))
 
     def describe(self) -> str:
-        return (
-            f"Binormal ROC curve of {self.empirical.name}: a {self.a:.4f}, b {self.b:.4f}, AUC {self.auc:.4f}"
-        )
+        return f"Binormal ROC curve of {self.empirical.name}: a {self.a:.4f}, b {self.b:.4f}, AUC {self.auc:.4f}"
 
     def to_frame(self) -> "pd.DataFrame":
         return frame({"fpr": self.fpr, "tpr": self.tpr})
@@ -59,9 +57,7 @@ def binormal(y_true: ArrayLike, y_score: ArrayLike, **shared: Unpack[Shared]) ->
     inner = (curve.fpr > 0) & (curve.fpr < 1) & (curve.tpr > 0) & (curve.tpr < 1)
     across, up = ndtri(curve.fpr[inner]), ndtri(curve.tpr[inner])
     if not inner.any() or np.ptp(across) == 0 or np.ptp(up) == 0:
-        raise InputError(
-            "A binormal fit needs two points of the curve off its borders that differ in both rates."
-        )
+        raise InputError("A binormal fit needs two points of the curve off its borders that differ in both rates.")
     slope, intercept = np.polyfit(up, across, 1).tolist()
     a, b = -intercept / slope, 1 / slope
     fpr = np.concatenate([[0], ndtr(np.linspace(-6, 6, 1999)), [1]])

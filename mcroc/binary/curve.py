@@ -119,11 +119,7 @@ class Curve(Shape):
 
     def describe(self) -> str:
         shape = "ROC convex hull" if self.is_hull else "ROC curve"
-        return (
-            f"{shape}{f' of {self.name}' if self.name else ''}: AUC {self.auc:.4f}, {len(self.fpr):,} points"
-        )
+        return f"{shape}{f' of {self.name}' if self.name else ''}: AUC {self.auc:.4f}, {len(self.fpr):,} points"
 
     def to_frame(self) -> "pd.DataFrame":
-        return frame(
-            {"threshold": self.thresholds, "fpr": self.fpr, "tpr": self.tpr, "tp": self.tp, "fp": self.fp}
-        )
+        return frame({"threshold": self.thresholds, "fpr": self.fpr, "tpr": self.tpr, "tp": self.tp, "fp": self.fp})

@@ -11,9 +11,7 @@ from mcroc.results import Floats, Integers
 
 
 @kernel
-def split_values(
-    values: Floats, codes: Integers, side_of_class: Integers, starts: Integers, out: Floats
-) -> None:
+def split_values(values: Floats, codes: Integers, side_of_class: Integers, starts: Integers, out: Floats) -> None:
     """Copy each value into the block of its side. `starts` is used up."""
     for row in range(len(codes)):
         side = np.uint64(side_of_class[np.uint64(codes[row])])
@@ -22,9 +20,16 @@ def split_values(
 
 
 @kernel
-def count_codes(codes: Integers, counts: Integers) -> None:
-    for row in range(len(codes)):
-        counts[np.uint64(codes[row])] += 1
+def split_zero_one(labels: Integers, values: Floats, out: Floats) -> np.int64:
+    """Positives to the front, negatives to the back. Returns the positives, or 0 on a NaN or another label."""
+    front, back, is_valid = np.uint64(0), np.uint64(len(values) - 1), True
+    for row in range(len(values)):
+        positive, value = labels[row] == 1, values[row]
+        is_valid &= (positive | (labels[row] == 0)) & (value == value)
+        out[front] = out[back] = value  # the wrong one of the two is overwritten later
+        front += np.uint64(positive)
+        back -= np.uint64(not positive)
+    return np.int64(front) * is_valid
 
 
 @kernel
@@ -35,10 +40,7 @@ def doubled_wins(positives: Floats, negatives: Floats) -> int:
     """
     one, n_positive, n_negative = np.uint64(1), np.uint64(len(positives)), np.uint64(len(negatives))
     strict_positive = strict_negative = loose_positive = loose_negative = total = np.uint64(0)
-    while (
-        max(strict_positive, loose_positive) < n_positive
-        and max(strict_negative, loose_negative) < n_negative
-    ):
+    while max(strict_positive, loose_positive) < n_positive and max(strict_negative, loose_negative) < n_negative:
         strictly_below = np.uint64(negatives[strict_negative] < positives[strict_positive])
         at_most = np.uint64(negatives[loose_negative] <= positives[loose_positive])
         total += strictly_below * (n_positive - strict_positive) + at_most * (n_positive - loose_positive)
@@ -142,9 +144,7 @@ def hull_vertices(fp: Floats, tp: Floats) -> Integers:
     for index in range(len(fp)):
         while size >= 2:
             before, last = stack[size - 2], stack[size - 1]
-            if (tp[last] - tp[before]) * (fp[index] - fp[last]) > (tp[index] - tp[last]) * (
-                fp[last] - fp[before]
-            ):
+            if (tp[last] - tp[before]) * (fp[index] - fp[last]) > (tp[index] - tp[last]) * (fp[last] - fp[before]):
                 break
             size -= 1
         stack[size] = index

@@ -7,14 +7,30 @@ and `n_problems + 1` takes no part. An AUC is NaN where a side has no rows.
 import numpy as np
 
 from mcroc.binary import kernels
+from mcroc.binary.ordering import ascending
 from mcroc.compiled import thread_map
 from mcroc.results import Floats, Integers
+from mcroc.scores.encoding import recode
+
+_SCORE_TYPES = frozenset(map(np.dtype, "fd"))
+_LABEL_TYPES = frozenset(map(np.dtype, "?bBhilqfd"))
 
 
-def class_counts(codes: Integers, n_classes: int) -> Integers:
-    counts = np.zeros(n_classes, np.int64)
-    kernels.count_codes(codes, counts)
-    return counts
+def zero_one_area(labels: object, scores: object) -> float | None:
+    """The AUC of the commonest input, two plain arrays with labels 0 and 1. None leaves it to the full checks."""
+    if type(labels) is not np.ndarray or type(scores) is not np.ndarray:
+        return None
+    if labels.dtype not in _LABEL_TYPES or scores.dtype not in _SCORE_TYPES:
+        return None
+    if scores.ndim != 1 or labels.shape != scores.shape:
+        return None
+    blocks = np.empty(len(scores), scores.dtype)
+    n_positive = kernels.split_zero_one(labels, scores, blocks)
+    if not 0 < n_positive < len(blocks):
+        return None
+    positives, negatives = blocks[:n_positive], blocks[n_positive:]
+    thread_map(np.ndarray.sort, (positives, negatives), work=len(blocks))
+    return kernels.doubled_wins(positives, negatives) / (2 * len(positives) * len(negatives))
 
 
 def unweighted_areas(
@@ -38,8 +54,9 @@ def areas_and_placements(
     scores: Floats, codes: Integers, weights: Floats | None, side_of_class: Integers, factors: Floats
 ) -> tuple[Floats, Floats]:
     """The AUCs, and each row's placement values summed over the problems (see `kernels.place_rows`)."""
-    order = np.argsort(scores)
-    ranked, sides = scores[order], side_of_class[codes[order]]
+    order, ranked = ascending(scores)
+    sides = codes[order]
+    recode(sides, side_of_class)
     ranked_weights = np.ones(len(order)) if weights is None else weights[order]
     totals = np.zeros(len(factors) + 2)
     kernels.side_totals(ranked_weights, ranked, sides, totals)

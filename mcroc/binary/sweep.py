@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from mcroc.binary import kernels
 from mcroc.binary.curve import Curve
+from mcroc.binary.ordering import ascending
 from mcroc.binary.partial import WHOLE, Window
 from mcroc.results import Floats, Integers
 
@@ -24,11 +25,9 @@ class Sweep:
     fp: Floats
 
     @classmethod
-    def sort(
-        cls, rows: Integers, scores: Floats, positive: NDArray[np.bool_], weights: Floats | None
-    ) -> "Sweep":
-        order = np.argsort(-scores)
-        scores, positive = scores[order], positive[order]
+    def sort(cls, rows: Integers, scores: Floats, positive: NDArray[np.bool_], weights: Floats | None) -> "Sweep":
+        order, flipped = ascending(-scores)
+        scores, positive = np.negative(flipped, out=flipped), positive[order]
         weights = np.ones(len(order)) if weights is None else weights[order]
         ends, tp, fp = np.empty(len(order) + 1, np.int64), np.empty(len(order) + 1), np.empty(len(order) + 1)
         points = kernels.running_counts(scores, positive, weights, ends, tp, fp)

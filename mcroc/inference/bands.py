@@ -89,25 +89,15 @@ def band(
     >>> bool(((result.low <= result.tpr) & (result.tpr <= result.high)).all())
     True
     """
-    options = BandOptions(
-        kind=kind, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng)
-    )
+    options = BandOptions(kind=kind, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng))
     strategy = get_strategy(strategy)
     return band_of(
-        strategy,
-        curve_tally(strategy, check_scores(y_true, y_score, **shared)),
-        averaging,
-        options,
-        thresholds,
+        strategy, curve_tally(strategy, check_scores(y_true, y_score, **shared)), averaging, options, thresholds
     )
 
 
 def band_of(
-    strategy: Strategy,
-    tally: Tally,
-    averaging: Averaging,
-    options: BandOptions,
-    thresholds: ArrayLike | None = None,
+    strategy: Strategy, tally: Tally, averaging: Averaging, options: BandOptions, thresholds: ArrayLike | None = None
 ) -> Band | ThresholdBand:
     """`band`, for a strategy's tally or that of one of its parts."""
     check_choice("averaging", averaging, get_args(Averaging))
@@ -116,11 +106,7 @@ def band_of(
     drawn, notes = _subsampled(tally, options)
     check_size(drawn, len(GRID), options.resamples)
     curve = tally.mean_curve(averaging, most_points=options.most_rows)
-    auc = (
-        Tally(replace(tally.plan, window=WHOLE), tally.data).value
-        if tally.plan.window != WHOLE
-        else tally.value
-    )
+    auc = Tally(replace(tally.plan, window=WHOLE), tally.data).value if tally.plan.window != WHOLE else tally.value
     if averaging == "vertical":
         (low, high), made = _edges(lambda n: height_draws(drawn, GRID, n, options.seed), options, tally.data)
         tpr = curve.tpr_at(_CLOSED_GRID)
@@ -128,9 +114,7 @@ def band_of(
         low, high = np.minimum([0, *low, 1], tpr), np.maximum([high[0], *high, 1], tpr)
         about = _about(strategy, tally, options, made, notes + _small_fold_notes(tally))
         return Band(fpr=_CLOSED_GRID.copy(), tpr=tpr, low=low, high=high, curve=curve, auc=auc, **about)
-    levels = (
-        _spaced_thresholds(curve) if thresholds is None else np.unique(check_thresholds(thresholds))[::-1]
-    )
+    levels = _spaced_thresholds(curve) if thresholds is None else np.unique(check_thresholds(thresholds))[::-1]
     if len(levels) > MAX_THRESHOLDS:
         raise InputError(f"A band takes at most {MAX_THRESHOLDS} thresholds, but {len(levels):,} were given.")
     (low, high), made = _rectangles(drawn, levels, options)
@@ -165,9 +149,7 @@ def difference_band(
     **shared: Unpack[Shared],
 ) -> DifferenceBand:
     """Where two models' mean curves differ: the TPR of a minus that of b, with a band from shared draws."""
-    options = BandOptions(
-        kind=kind, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng)
-    )
+    options = BandOptions(kind=kind, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng))
     a, b = check_models(y_true, {"score_a": score_a, "score_b": score_b}, shared).values()
     return difference_band_of(get_strategy(strategy), a, b, options)
 
@@ -181,18 +163,14 @@ def difference_band_of(strategy: Strategy, a: Scores, b: Scores, options: BandOp
         return height_draws(first, GRID, n, options.seed).minus(height_draws(second, GRID, n, options.seed))
 
     (low, high), made = _edges(draw, options, a)
-    gap = np.subtract(
-        *(tally.mean_curve("vertical", most_points=options.most_rows).tpr_at(GRID) for tally in tallies)
-    )
+    gap = np.subtract(*(tally.mean_curve("vertical", most_points=options.most_rows).tpr_at(GRID) for tally in tallies))
     about = _about(strategy, tallies[0], options, made, notes)
     return DifferenceBand(
         fpr=GRID.copy(), difference=gap, low=np.minimum(low, gap), high=np.maximum(high, gap), **about
     )
 
 
-def _edges(
-    draw: Callable[[int], Draws], options: BandOptions, data: Scores, axes: int = 1
-) -> tuple[Edges, str]:
+def _edges(draw: Callable[[int], Draws], options: BandOptions, data: Scores, axes: int = 1) -> tuple[Edges, str]:
     alpha, n_resamples = 1 - options.confidence_level, options.resamples
     if options.kind == "pointwise":
         edges = pointwise_edges(draw(n_resamples), alpha / axes)
@@ -202,27 +180,18 @@ def _edges(
             n_resamples *= 4
             edges, enough = simultaneous_edges(draw(n_resamples), alpha)
         if not enough:
-            warn(
-                f"{n_resamples:,} resamples are too few for a simultaneous band at this level; raise n_resamples."
-            )
+            warn(f"{n_resamples:,} resamples are too few for a simultaneous band at this level; raise n_resamples.")
     return edges, phantom_words(data, n_resamples)
 
 
 def phantom_words(data: Scores, n_resamples: int) -> str:
-    return (
-        f"phantom-case bootstrap, {n_resamples:,} draws{design_words(data, 'widened for cross-validation')}"
-    )
+    return f"phantom-case bootstrap, {n_resamples:,} draws{design_words(data, 'widened for cross-validation')}"
 
 
 def _rectangles(tally: Tally, levels: Floats, options: BandOptions) -> tuple[Edges, str]:
     data = tally.data
     is_binomial = len(tally.plan) == 1 and tally.plan.pools is None and data.weights is None
-    if (
-        options.kind == "pointwise"
-        and is_binomial
-        and data.design.units is None
-        and not data.design.cross_validated
-    ):
+    if options.kind == "pointwise" and is_binomial and data.design.units is None and not data.design.cross_validated:
         ((_, sweep),) = tally.sweeps(0)
         return _clopper_pearson(sweep.curve(), levels, (1 - options.confidence_level) / 2), "Clopper-Pearson"
     return _edges(lambda n: rate_draws(tally, levels, n, options.seed), options, data, axes=2)
@@ -269,9 +238,7 @@ def _small_fold_notes(tally: Tally) -> tuple[str, ...]:
     negatives = (plan.members @ np.bincount(data.codes))[plan.negative].min() / len(data.design.folds)
     if data.aggregate != "fold_mean" or negatives >= _FEW_NEGATIVES:
         return ()
-    return (
-        f"Some curves have under {_FEW_NEGATIVES} negatives a fold, so their mean is biased upward at low FPR.",
-    )
+    return (f"Some curves have under {_FEW_NEGATIVES} negatives a fold, so their mean is biased upward at low FPR.",)
 
 
 def _about(

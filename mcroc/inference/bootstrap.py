@@ -86,10 +86,7 @@ def _from_sweeps(tally: Tally, position_of_row: Integers) -> Statistic:
         else:
             resampled_partial_wins(tracks, longest, counts, *window.span, wins, pairs)
         # Folds count by the pairs that they keep; a problem left with none keeps its observed area.
-        wins, pairs = (
-            np.add.reduceat(wins * factors, first_curves),
-            np.add.reduceat(pairs * factors, first_curves),
-        )
+        wins, pairs = (np.add.reduceat(wins * factors, first_curves), np.add.reduceat(pairs * factors, first_curves))
         areas = np.where(pairs > 0, wins / np.where(pairs > 0, pairs, 1), observed)
         mix = shares if totals is None else np.array([plan.shares(lane) for lane in (totals @ counts).T]).T
         return (mix * areas).sum(axis=0) / mix.sum(axis=0)

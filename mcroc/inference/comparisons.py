@@ -178,10 +178,7 @@ def in_one_order(models: Mapping[str, Scores]) -> dict[str, Scores]:
     """The models with their classes in one order, so that their parts correspond."""
     lead = next((data for data in models.values() if data.one_column), None)
     if lead is not None:
-        return {
-            name: data if data.one_column else data.against_rest(lead.labels[1])
-            for name, data in models.items()
-        }
+        return {name: data if data.one_column else data.against_rest(lead.labels[1]) for name, data in models.items()}
     labels = next(iter(models.values())).labels
     return {name: data.in_order(labels) for name, data in models.items()}
 
@@ -220,9 +217,7 @@ def _fold_spread(a: Measurement, b: Measurement) -> _Spread:
     folds_per_repeat = len(folds) / (folds[-1].repeat + 1)
     differences = a.fold_heights - b.fold_heights
     if folds_per_repeat < 2 or np.isnan(differences).any():
-        raise NoTestError(
-            "The Nadeau-Bengio test needs folds=, at least two in each repeat, with every class in each."
-        )
+        raise NoTestError("The Nadeau-Bengio test needs folds=, at least two in each repeat, with every class in each.")
     variance = (1 / len(folds) + 1 / (folds_per_repeat - 1)) * float(differences.var(ddof=1))
     return _Spread(variance if np.ptp(differences) > 1e-14 else 0.0, len(folds) - 1, "Nadeau-Bengio")
 
@@ -249,9 +244,7 @@ def _conclude(a: Measurement, b: Measurement, spread: _Spread, options: Comparis
     tail = (1 - options.confidence_level) / (2 if options.alternative == "two-sided" else 1)
     notes = tuple(dict.fromkeys(a.notes + b.notes))
     if a.details.get("n_hits") == 0 or b.details.get("n_hits") == 0:
-        raise NoTestError(
-            f"No sampled tuple was a hit, so {a.title} is only bounded. Compare Hand-Till M instead."
-        )
+        raise NoTestError(f"No sampled tuple was a hit, so {a.title} is only bounded. Compare Hand-Till M instead.")
     if error > 0:
         statistic, reach = gap / error, critical_value(tail, spread.df) * error
         low, high = gap - reach, gap + reach
@@ -285,8 +278,7 @@ def _conclude(a: Measurement, b: Measurement, spread: _Spread, options: Comparis
         strategy=a.strategy.name,
         title=a.title,
         aggregate=a.data.aggregate,
-        method=spread.words
-        + ("" if math.isinf(spread.df) else f", t with {spread.df:.3g} degrees of freedom"),
+        method=spread.words + ("" if math.isinf(spread.df) else f", t with {spread.df:.3g} degrees of freedom"),
         notes=notes,
     )
 

@@ -23,9 +23,7 @@ _BATCH_CELLS = 8_000_000
 _TABLE_BITS = 14
 
 
-def in_batches(
-    run: Callable[[int, int], Answer], n_resamples: int, *, rows: int, work: float
-) -> list[Answer]:
+def in_batches(run: Callable[[int, int], Answer], n_resamples: int, *, rows: int, work: float) -> list[Answer]:
     """Call `run(first resample, lanes)` until at least `n_resamples` are made; `work` is the cost of one."""
     check_work(work, n_resamples)
     lanes = int(np.clip(_BATCH_CELLS // rows // 4 * 4, 4, _LANES))
@@ -73,16 +71,23 @@ def _random_bits(stream: Any, position: int) -> Any:
 @kernel
 def _fill_counts(bounds: Integers, seed: Any, first: int, counts: NDArray[np.uint8]) -> None:
     half, low_half = np.uint64(32), np.uint64(0xFFFFFFFF)
-    for lane in range(counts.shape[1]):
-        stream, column = _random_bits(seed, first + lane), counts[:, lane]
-        for block in range(len(bounds) - 1):
-            start, size = np.uint64(bounds[block]), np.uint64(bounds[block + 1] - bounds[block])
-            for position in range(bounds[block], bounds[block + 1] - 1, 2):
-                bits = _random_bits(stream, position)
-                column[start + ((bits >> half) * size >> half)] += 1
-                column[start + ((bits & low_half) * size >> half)] += 1
-            if size & np.uint64(1):
-                column[start + ((_random_bits(stream, bounds[block + 1] - 1) >> half) * size >> half)] += 1
+    quartets = counts.view(np.uint32)
+    four = np.empty(len(counts), np.uint32)  # four resamples at a time, a byte each: small enough for the cache
+    for quartet in range(quartets.shape[1]):
+        four[:] = 0
+        for byte in range(4):
+            stream, one = _random_bits(seed, first + 4 * quartet + byte), np.uint32(1 << 8 * byte)
+            for block in range(len(bounds) - 1):
+                start, size = np.uint64(bounds[block]), np.uint64(bounds[block + 1] - bounds[block])
+                for pair in range(size >> np.uint64(1)):
+                    bits = _random_bits(stream, start + pair)
+                    four[start + ((bits >> half) * size >> half)] += one
+                    four[start + ((bits & low_half) * size >> half)] += one
+                if size & np.uint64(1):
+                    bits = _random_bits(stream, start + (size >> np.uint64(1)))
+                    four[start + ((bits >> half) * size >> half)] += one
+        for unit in range(len(four)):
+            quartets[unit, quartet] = four[unit]
 
 
 @kernel

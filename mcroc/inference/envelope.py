@@ -12,9 +12,7 @@ Edges = tuple[Floats, Floats]
 def pointwise_edges(draws: Draws, alpha: float) -> Edges:
     """Each point is missed with probability at most `alpha`."""
     place = int(alpha / 2 * draws.low.shape[1])
-    return np.sort(draws.low)[:, place].astype(np.float64), np.sort(draws.high)[:, -1 - place].astype(
-        np.float64
-    )
+    return np.sort(draws.low)[:, place].astype(np.float64), np.sort(draws.high)[:, -1 - place].astype(np.float64)
 
 
 def simultaneous_edges(draws: Draws, alpha: float) -> tuple[Edges, bool]:

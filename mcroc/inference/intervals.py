@@ -82,12 +82,7 @@ def interval(
     """
     data = check_scores(y_true, y_score, **shared)
     return interval_of(
-        get_strategy(strategy),
-        data,
-        method=method,
-        confidence_level=confidence_level,
-        n_resamples=n_resamples,
-        rng=rng,
+        get_strategy(strategy), data, method=method, confidence_level=confidence_level, n_resamples=n_resamples, rng=rng
     )
 
 
@@ -132,9 +127,7 @@ def interval_around(
         low, high = guard.around(measured.height, critical_value(tail))
         ends, words = (min(ends[0], low), max(ends[1], high)), f"{words} united with {guard.name}"
     elif ends[0] == ends[1]:
-        notes += (
-            f'The variance is zero, so the {method} interval has no width; method="analytic" gives one.',
-        )
+        notes += (f'The variance is zero, so the {method} interval has no width; method="analytic" gives one.',)
         warn(notes[-1])
     return Interval(
         estimate=measured.value,
@@ -167,9 +160,7 @@ def _critical(measured: Measurement, cells: Cells, tail: float) -> float:
     return critical_value(tail, math.inf if is_plain else cells.degrees_of_freedom(measured.influence))
 
 
-def _from_variance(
-    measured: Measurement, cells: Cells, error: float, tail: float, method: str
-) -> tuple[Ends, str]:
+def _from_variance(measured: Measurement, cells: Cells, error: float, tail: float, method: str) -> tuple[Ends, str]:
     height = measured.height
     if method == "delong":
         reach = critical_value(tail) * error
@@ -180,15 +171,11 @@ def _from_variance(
     return (_shifted(height, -reach), _shifted(height, reach)), "logit-DeLong"
 
 
-def _from_resamples(
-    measured: Measurement, cells: Cells, heights: Floats, tail: float, method: str
-) -> tuple[Ends, str]:
+def _from_resamples(measured: Measurement, cells: Cells, heights: Floats, tail: float, method: str) -> tuple[Ends, str]:
     z = critical_value(tail)
     levels = _bca_levels(measured, cells, heights, z) if method == "bca" else (tail, 1 - tail)
     low, high = np.quantile(heights, levels).tolist()
-    stretch = math.sqrt(cells.inflation) * (
-        _critical(measured, cells, tail) / z if method == "bootstrap" else 1
-    )
+    stretch = math.sqrt(cells.inflation) * (_critical(measured, cells, tail) / z if method == "bootstrap" else 1)
     name = "BCa" if method == "bca" else "percentile"
     source = "" if measured.tally else " of placement values"
     words = f"{name} bootstrap{source} ({len(heights):,} resamples)"
@@ -203,13 +190,9 @@ def _bca_levels(measured: Measurement, cells: Cells, heights: Floats, z: float) 
     gaps = heights - measured.height
     below = np.mean(gaps < -1e-12) + np.mean(np.abs(gaps) <= 1e-12) / 2
     if not 0 < below < 1:
-        raise InputError(
-            'Every resample lies on one side of the estimate, so BCa fails. Use method="bootstrap".'
-        )
+        raise InputError('Every resample lies on one side of the estimate, so BCa fails. Use method="bootstrap".')
     bias, acceleration = -critical_value(below), (influence**3).sum() / (6 * (influence**2).sum() ** 1.5)
-    low, high = (
-        upper_tail(-bias - (bias + end) / max(1 - acceleration * (bias + end), 1e-9)) for end in (-z, z)
-    )
+    low, high = (upper_tail(-bias - (bias + end) / max(1 - acceleration * (bias + end), 1e-9)) for end in (-z, z))
     return low, high
 
 

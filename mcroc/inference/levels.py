@@ -12,9 +12,7 @@ FEWEST_RESAMPLES = 10
 
 def check_level(level: object, name: str = "confidence_level") -> float:
     if not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise InputError(
-            f"{name} must lie between 0 and 1, as a share and not a percentage, but is {level!r}."
-        )
+        raise InputError(f"{name} must lie between 0 and 1, as a share and not a percentage, but is {level!r}.")
     return float(level)
 
 

@@ -90,22 +90,16 @@ def compare_models(
     The joint test is that of DeLong, DeLong and Clarke-Pearson (1988). `method` applies to the pairs.
     """
     if not isinstance(scores, Mapping) or len(scores) < 2:
-        raise InputError(
-            "scores must be a dict from each model's name to its scores, with at least two models."
-        )
+        raise InputError("scores must be a dict from each model's name to its scores, with at least two models.")
     options = ComparisonOptions(
         method=method, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng)
     )
-    return joint_test(
-        measure_models(get_strategy(strategy), check_models(y_true, scores, shared), rng), options
-    )
+    return joint_test(measure_models(get_strategy(strategy), check_models(y_true, scores, shared), rng), options)
 
 
 def joint_test(models: Mapping[str, Measurement], options: ComparisonOptions) -> JointComparison:
     """`compare_models`, for measurements of the same rows."""
-    rows = [
-        {"model_a": a, "model_b": b} | _row(models[a], models[b], options) for a, b in combinations(models, 2)
-    ]
+    rows = [{"model_a": a, "model_b": b} | _row(models[a], models[b], options) for a, b in combinations(models, 2)]
     lead, *others = models.values()
     statistic, rank, p_value, notes = math.nan, len(others), math.nan, lead.notes
     if untestable := [row["note"] for row in rows if math.isnan(row["p_value"])]:
@@ -137,11 +131,7 @@ def _wald(lead: Measurement, others: list[Measurement]) -> tuple[float, int, flo
         return 0.0, 0, 1.0
     gaps = np.array([other.height - lead.height for other in others]) @ axes[:, real]
     statistic, rank = float((gaps**2 / variances[real]).sum()), int(real.sum())
-    df = float(
-        np.mean(
-            [cells.degrees_of_freedom(paired_influence(a, b)) for a, b in combinations([lead, *others], 2)]
-        )
-    )
+    df = float(np.mean([cells.degrees_of_freedom(paired_influence(a, b)) for a, b in combinations([lead, *others], 2)]))
     if df >= SMALL_SAMPLE_DF * rank**2:
         return statistic, rank, float(chdtrc(rank, statistic))
     spare = max(df - rank + 1, 1)  # Hotelling's T-squared

@@ -71,9 +71,7 @@ def sensitivity_at(
     1.0
     """
     options = BandOptions(confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng))
-    return _rates(
-        "sensitivity", specificity, get_strategy(strategy), check_scores(y_true, y_score, **shared), options
-    )
+    return _rates("sensitivity", specificity, get_strategy(strategy), check_scores(y_true, y_score, **shared), options)
 
 
 def specificity_at(
@@ -89,19 +87,13 @@ def specificity_at(
 ) -> RateIntervals:
     """The highest specificity at each sensitivity. Several curves are averaged at the same sensitivity."""
     options = BandOptions(confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng))
-    return _rates(
-        "specificity", sensitivity, get_strategy(strategy), check_scores(y_true, y_score, **shared), options
-    )
+    return _rates("specificity", sensitivity, get_strategy(strategy), check_scores(y_true, y_score, **shared), options)
 
 
-def _rates(
-    rate: Rate, held: ArrayLike, strategy: Strategy, data: Scores, options: BandOptions
-) -> RateIntervals:
+def _rates(rate: Rate, held: ArrayLike, strategy: Strategy, data: Scores, options: BandOptions) -> RateIntervals:
     at, mirrored = check_rates(held, "The rate that is held").copy(), rate == "specificity"
     if not 1 <= at.size <= MAX_THRESHOLDS:
-        raise InputError(
-            f"Give 1 to {MAX_THRESHOLDS} rates, not {at.size:,}. For a whole curve, use mcroc.band."
-        )
+        raise InputError(f"Give 1 to {MAX_THRESHOLDS} rates, not {at.size:,}. For a whole curve, use mcroc.band.")
     across = np.round(1 - at.ravel(), 12)  # 1 - 0.9 falls just short of a step at 0.1
     tally = curve_tally(strategy, data)
     draws = height_draws(tally, across, options.resamples, options.seed, mirrored=mirrored)

@@ -87,12 +87,7 @@ def checked_parts(strategy: Strategy, data: Scores) -> Tally:
 
 
 def part_intervals_of(
-    strategy: Strategy,
-    data: Scores,
-    *,
-    simultaneous: bool = True,
-    confidence_level: float = 0.95,
-    rng: Rng = None,
+    strategy: Strategy, data: Scores, *, simultaneous: bool = True, confidence_level: float = 0.95, rng: Rng = None
 ) -> PartIntervals:
     """`part_intervals`, on checked scores."""
     level, tally = check_level(confidence_level), checked_parts(strategy, data)
@@ -102,9 +97,7 @@ def part_intervals_of(
     if len(names) * len(data.codes) <= MAX_COVARIANCE_CELLS:
         kept = list(parts)
         parts = (part for part in kept)
-        correlation = _correlation(
-            Cells(data, tally.plan.strata).covariance([part.influence for part in kept])
-        )
+        correlation = _correlation(Cells(data, tally.plan.strata).covariance([part.influence for part in kept]))
         if simultaneous:
             each_level = float(np.clip(_joint_level(correlation, level, seed_from(rng)), level, each_level))
     found = [interval_around(part, confidence_level=each_level) for part in parts]
@@ -140,9 +133,6 @@ def _joint_level(correlation: Floats, level: float, seed: int) -> float:
     values, vectors = np.linalg.eigh(correlation)
     root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
     rng = np.random.default_rng(seed)
-    largest = [
-        np.abs(rng.standard_normal((1000, len(root))) @ root).max(axis=1)
-        for _ in range(_NORMAL_DRAWS // 1000)
-    ]
+    largest = [np.abs(rng.standard_normal((1000, len(root))) @ root).max(axis=1) for _ in range(_NORMAL_DRAWS // 1000)]
     # Rounded up, so that BLAS's order of summation cannot reach the result.
     return 1 - 2 * upper_tail(np.ceil(1000 * np.quantile(largest, level)) / 1000)

@@ -103,9 +103,7 @@ def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[T
                 sweep = _pool(folds, on_ranks=thresholds is None)
                 shares.append(sum(factor for _, factor in folds))
                 units.append((n_units + 2 * problem, n_units + 2 * problem + 1))
-                masses.append(
-                    [_phantom_mass(tally, sweep, side) for side in (~sweep.positive, sweep.positive)]
-                )
+                masses.append([_phantom_mass(tally, sweep, side) for side in (~sweep.positive, sweep.positive)])
                 yield sweep
 
     tracks = pack(curves(), design.units, thresholds)

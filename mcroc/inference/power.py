@@ -43,9 +43,7 @@ class PowerAnalysis(Result):
         )
 
     def to_frame(self) -> "pd.DataFrame":
-        return frame(
-            {"class": list(self.class_sizes), "size": list(self.class_sizes.values()), "power": self.power}
-        )
+        return frame({"class": list(self.class_sizes), "size": list(self.class_sizes.values()), "power": self.power})
 
 
 @dataclass(frozen=True)
@@ -91,9 +89,7 @@ def _one_curve(auc: float, n_positive: float, n_negative: float) -> _Design:
     squared = (1.414 * critical_value(check_level(auc, "auc"))) ** 2
     variance = 0.0099 * math.exp(-squared / 2) * ((5 * squared + 8) / n_positive + (squared + 8) / n_negative)
     sizes = {"positive": n_positive, "negative": n_negative}
-    return _Design(
-        auc - 0.5, 0.0792 * (1 / n_positive + 1 / n_negative), variance, sizes, "binormal, against 0.5"
-    )
+    return _Design(auc - 0.5, 0.0792 * (1 / n_positive + 1 / n_negative), variance, sizes, "binormal, against 0.5")
 
 
 def power(
@@ -145,13 +141,9 @@ def comparison_power(
         raise InputError("Give n_cases to find the power, or power to find the size, not both.")
     models = check_models(y_true, {"score_a": score_a, "score_b": score_b}, shared)
     a, b = measure_models(get_strategy(strategy), models, rng).values()
-    (first, joint), (_, second) = (
-        Cells(a.data, a.strata).covariance([a.influence, b.influence]) * a.window.scale**2
-    )
+    (first, joint), (_, second) = Cells(a.data, a.strata).covariance([a.influence, b.influence]) * a.window.scale**2
     if first + second - 2 * joint <= 1e-12 * (first + second):
-        raise InputError(
-            "In this pilot sample the variance of the difference is zero, so it cannot size a study."
-        )
+        raise InputError("In this pilot sample the variance of the difference is zero, so it cannot size a study.")
     counts = np.bincount(a.data.codes) / (a.data.design.folds[-1].repeat + 1)
     design = _Design(
         a.value - b.value,

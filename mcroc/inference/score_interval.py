@@ -34,9 +34,7 @@ class ScoreInterval:
         reach = plan.window.span[1]  # a partial area sees only the top of one side
         m, n = (m, np.maximum(n * reach, 1)) if plan.window.axis == "fpr" else (np.maximum(m * reach, 1), n)
         # Problems on the same two sides count as one.
-        sides = np.minimum(plan.positive, plan.negative) * len(sizes) + np.maximum(
-            plan.positive, plan.negative
-        )
+        sides = np.minimum(plan.positive, plan.negative) * len(sizes) + np.maximum(plan.positive, plan.negative)
         same = np.unique(sides, return_inverse=True)[1]
         shares = measured.tally.factors.sum(axis=0)
         squared = cells.inflation * shares * np.bincount(same, shares)[same] / (m * n)

@@ -39,15 +39,11 @@ def pack(sweeps: Iterable[Sweep], unit_of_row: Integers | None, thresholds: Floa
         if thresholds is None:
             kept = sweep.ends[polyline.corners(sweep.fp, sweep.tp)]
         else:
-            kept = np.concatenate(
-                [[0], np.searchsorted(-sweep.scores, -thresholds, "right"), [len(sweep.rows)]]
-            )
+            kept = np.concatenate([[0], np.searchsorted(-sweep.scores, -thresholds, "right"), [len(sweep.rows)]])
         ends.append((kept + offset).astype(np.uint64))
         offset += len(sweep.rows)
     starts = np.cumsum([0, *map(len, ends)])
-    return Tracks(
-        np.concatenate(units), np.concatenate(sides), np.concatenate(masses), np.concatenate(ends), starts
-    )
+    return Tracks(np.concatenate(units), np.concatenate(sides), np.concatenate(masses), np.concatenate(ends), starts)
 
 
 @kernel
@@ -121,9 +117,7 @@ class Phantoms(NamedTuple):
 
 
 @kernel
-def _read_heights(
-    fp: Floats, tp: Floats, last: int, targets: Floats, found: Integers, heights: Floats
-) -> None:
+def _read_heights(fp: Floats, tp: Floats, last: int, targets: Floats, found: Integers, heights: Floats) -> None:
     """Each lane's running positive mass where its negative mass reaches its target. The searches interleave."""
     lanes = len(targets)
     for lane in range(lanes):
@@ -172,9 +166,7 @@ def phantom_heights(
 
 
 @kernel
-def phantom_rates(
-    tracks: Tracks, longest: int, phantoms: Phantoms, draws: Floats, low: Floats, high: Floats
-) -> None:
+def phantom_rates(tracks: Tracks, longest: int, phantoms: Phantoms, draws: Floats, low: Floats, high: Floats) -> None:
     """Add up both rates at each threshold (FPRs, then TPRs), with the phantom below and above the threshold."""
     lanes, n_thresholds = draws.shape[1], longest - 2
     running = np.empty((2, longest, lanes))
@@ -186,6 +178,4 @@ def phantom_rates(
                     phantom = phantoms.masses[curve, side] * draws[phantoms.units[curve, side], lane]
                     scale = phantoms.shares[curve] / (running[side, last, lane] + phantom)
                     low[side * n_thresholds + point, lane] += running[side, point + 1, lane] * scale
-                    high[side * n_thresholds + point, lane] += (
-                        running[side, point + 1, lane] + phantom
-                    ) * scale
+                    high[side * n_thresholds + point, lane] += (running[side, point + 1, lane] + phantom) * scale

@@ -27,9 +27,7 @@ class Cells:
         if self.counts.min() < 2:
             name = self.data.labels[np.flatnonzero(self.strata == self.counts.argmin())[0]]
             unit = self.data.design.unit_name
-            raise InputError(
-                f"A variance needs at least 2 {unit}s of each class, but class {name} has one {unit}."
-            )
+            raise InputError(f"A variance needs at least 2 {unit}s of each class, but class {name} has one {unit}.")
 
     @cached_property
     def _layout(self) -> tuple[Integers | slice, Integers | None, Integers, Integers | None]:

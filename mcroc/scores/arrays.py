@@ -77,11 +77,7 @@ def _parse_numbers(array: NDArray[Any], name: str) -> Floats:
         except (TypeError, ValueError):
             raise InputError(
                 f"{name} must hold numbers, but {_place(index)} is {str(value)!r}."
-                + (
-                    ' For predicted labels, pass score_kind="label".'
-                    if name.startswith(("y_score", "score"))
-                    else ""
-                )
+                + (' For predicted labels, pass score_kind="label".' if name.startswith(("y_score", "score")) else "")
             ) from None
     return numbers
 

@@ -76,9 +76,7 @@ def positive_class(classes: Sequence[str], pos_label: object) -> str:
 def _headers(y_score: Any) -> list[str] | None:
     """Column names, unless they are only the positions that pandas and Polars fill in."""
     columns = getattr(y_score, "columns", None)
-    if columns is None or (
-        type(columns).__name__ == "RangeIndex" and columns.start == 0 and columns.step == 1
-    ):
+    if columns is None or (type(columns).__name__ == "RangeIndex" and columns.start == 0 and columns.step == 1):
         return None
     headers = [class_name(column) for column in columns]
     return None if headers == [f"column_{index}" for index in range(len(headers))] else headers

@@ -13,7 +13,7 @@ from mcroc.results import Floats, Integers
 from mcroc.scores.arrays import as_array, as_numbers, check_same_rows
 from mcroc.scores.binding import column_classes, listed_classes, positive_class, spelled_as_in
 from mcroc.scores.design import ONE_TEST_SET, Design, check_design, check_length, check_weights
-from mcroc.scores.encoding import Encoded, encode_labels, recode
+from mcroc.scores.encoding import Encoded, code_totals, encode_labels, recode
 
 Kind = Literal["probability", "margin", "label"]
 Aggregate = Literal["single", "fold_mean", "pooled"]
@@ -67,13 +67,8 @@ class Scores:
     @cached_property
     def class_totals(self) -> Floats:
         """The weight of each class in each fold."""
-        return np.array(
-            [
-                np.bincount(self.codes[fold.rows], self.weights_of(fold.rows), len(self.labels))
-                for fold in self.design.folds
-            ],
-            dtype=np.float64,
-        )
+        folds = self.design.folds
+        return np.array([code_totals(self.codes[f.rows], self.weights_of(f.rows), len(self.labels)) for f in folds])
 
     @cached_property
     def rows_by_class(self) -> list[list[Integers]]:
@@ -111,11 +106,7 @@ class Scores:
         """The rows where `keep` is true, which must leave some in every class."""
         weights = None if self.weights is None else self.weights[keep]
         return replace(
-            self,
-            codes=self.codes[keep],
-            values=self.values[keep],
-            weights=weights,
-            design=self.design.subset(keep),
+            self, codes=self.codes[keep], values=self.values[keep], weights=weights, design=self.design.subset(keep)
         )
 
     def against_rest(self, positive: str) -> "Scores":
@@ -199,9 +190,7 @@ def check_scores(
     if pos_label is not None and not data.one_column:
         data = data.against_rest(positive_class(classes, pos_label))
     if aggregate is not None:
-        check_choice(
-            "aggregate", aggregate, ("fold_mean", "pooled") if design.cross_validated else get_args(Aggregate)
-        )
+        check_choice("aggregate", aggregate, ("fold_mean", "pooled") if design.cross_validated else get_args(Aggregate))
     return data.pooled() if aggregate == "pooled" else data
 
 
@@ -265,9 +254,7 @@ def _drop_empty_classes(
     return [name for name in classes if name in seen], values[:, [name in seen for name in classes]], (note,)
 
 
-def _positive_weights(
-    sample_weight: Any, codes: Integers, classes: list[str]
-) -> tuple[Any, Floats | None, float]:
+def _positive_weights(sample_weight: Any, codes: Integers, classes: list[str]) -> tuple[Any, Floats | None, float]:
     """The rows to keep, their weights scaled to about 1, and that scale."""
     if sample_weight is None:
         return slice(None), None, 1.0
@@ -277,9 +264,7 @@ def _positive_weights(
     if not isinstance(kept, slice):
         counts = np.bincount(codes[kept], minlength=len(classes))
         if not counts.all():
-            raise InputError(
-                f"Class {classes[counts.argmin()]!r} has no weight: sample_weight is 0 in all its rows."
-            )
+            raise InputError(f"Class {classes[counts.argmin()]!r} has no weight: sample_weight is 0 in all its rows.")
     weights = weights[kept]
     largest = weights.max()
     if weights.min() == largest:

@@ -57,7 +57,7 @@ ONE_TEST_SET = Design()
 
 
 def check_weights(sample_weight: Any) -> Floats:
-    weights = as_numbers(as_vector(sample_weight, "sample_weight"), "sample_weight").astype(np.float64)
+    weights = as_numbers(as_vector(sample_weight, "sample_weight"), "sample_weight").astype(np.float64, copy=False)
     for fault, rows in (("negative", weights < 0), ("infinite", np.isinf(weights))):
         if rows.any():
             raise InputError(
@@ -81,9 +81,7 @@ def check_design(codes: Integers, kept: Any, **keys: Any) -> Design:
     cases = _shared_units(encoded["ids"][0]) if "ids" in encoded else None
     groups = _shared_units(encoded["groups"][0]) if "groups" in encoded else None
     if folds[-1].repeat > 0 and not encoded.keys() & {"ids", "groups"}:
-        raise InputError(
-            "repeats needs ids= (or groups=), so that a case scored in several repeats counts once."
-        )
+        raise InputError("repeats needs ids= (or groups=), so that a case scored in several repeats counts once.")
     if cases is not None:
         _check_constant_within_cases(cases, codes, "class")
         if "groups" in encoded:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mcroc.compiled import kernel
 from mcroc.errors import InputError
 from mcroc.labels import MAX_CLASSES, class_name
-from mcroc.results import Integers
+from mcroc.results import Floats, Integers
 from mcroc.scores.arrays import as_vector, is_missing
 
 _SLOT_BITS = 15  # a table three times MAX_CLASSES stays sparse
@@ -79,9 +79,7 @@ def _factorize_objects(items: list[Any], name: str) -> tuple[Integers, list[Any]
 
 
 @kernel
-def _hash_rows(
-    words: NDArray[Any], width: int, slots: Integers, codes: Integers, first_rows: Integers
-) -> int:
+def _hash_rows(words: NDArray[Any], width: int, slots: Integers, codes: Integers, first_rows: Integers) -> int:
     """Number rows of `width` words by first appearance; give up when `first_rows` is full."""
     found = 0
     for row in range(len(codes)):
@@ -113,3 +111,16 @@ def recode(codes: Integers, mapping: Integers) -> None:
     """Replace each code by its entry in `mapping`, in place."""
     for row in range(len(codes)):
         codes[row] = mapping[np.uint64(codes[row])]
+
+
+def code_totals(codes: Integers, weights: Floats | None, n_codes: int) -> Floats:
+    """As `np.bincount`, which would first copy narrow codes into wide ones."""
+    totals = np.zeros(n_codes)
+    _add_up(codes, weights, totals)
+    return totals
+
+
+@kernel
+def _add_up(codes: Integers, weights: Floats | None, totals: Floats) -> None:
+    for row in range(len(codes)):
+        totals[np.uint64(codes[row])] += 1.0 if weights is None else weights[row]

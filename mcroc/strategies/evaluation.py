@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from mcroc.binary.averaging import Averaging, MeanCurve
 from mcroc.binary.curve import Curve
+from mcroc.binary.ranking import zero_one_area
 from mcroc.errors import InputError, check_choice
 from mcroc.results import Result, frame
 from mcroc.scores import Aggregate, Scores, Shared, check_scores
@@ -137,9 +138,7 @@ class Evaluation(Result):
         """For strategies on pairs: the row's class as positive against the column's. The diagonal is NaN."""
         tally = self._parts
         if tally is None or any(len(side) > 1 for side in tally.plan.sides):
-            raise InputError(
-                f'Strategy {self.strategy!r} has no pairwise matrix; use "pairwise" or "hand_till".'
-            )
+            raise InputError(f'Strategy {self.strategy!r} has no pairwise matrix; use "pairwise" or "hand_till".')
         plan = tally.plan
         class_of = np.array([k for (k,) in plan.sides])
         cells = np.full((len(self.labels),) * 2, np.nan)
@@ -190,7 +189,9 @@ class Evaluation(Result):
         details = self.measured.details
         value = f"< {3 / details['n_tuples']:.2g}" if details.get("n_hits") == 0 else f"= {self.value:.4g}"
         error = f", Monte Carlo error {details['monte_carlo_error']:.2g}" if details.get("n_hits") else ""
-        return f"{self.title} {value} ({len(self.labels)} classes{AGGREGATE_WORDS[self.aggregate]}; {self.method}{error})"
+        return (
+            f"{self.title} {value} ({len(self.labels)} classes{AGGREGATE_WORDS[self.aggregate]}; {self.method}{error})"
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         """The parts; for a strategy that has none, one row with the value and its details."""
@@ -225,6 +226,8 @@ def auc(
     >>> auc(["a", "b", "c"], [[0.6, 0.3, 0.1], [0.2, 0.5, 0.3], [0.2, 0.5, 0.3]], strategy="vus")
     0.5
     """
+    if strategy == "hand_till" and not shared and (area := zero_one_area(y_true, y_score)) is not None:
+        return area
     return measure(get_strategy(strategy), check_scores(y_true, y_score, **shared), rng).value
 
 

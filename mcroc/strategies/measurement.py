@@ -38,9 +38,7 @@ class Measurement:
 
     @classmethod
     def of(cls, strategy: Strategy, tally: Tally) -> "Measurement":
-        return cls(
-            strategy, tally.data, tally.value, tally.fold_values, tally, notes=tally.data.notes + tally.notes
-        )
+        return cls(strategy, tally.data, tally.value, tally.fold_values, tally, notes=tally.data.notes + tally.notes)
 
     @cached_property
     def influence(self) -> Floats:
@@ -118,15 +116,11 @@ def _measure_tuples(strategy: TupleStatistic, data: Scores, rng: np.random.Gener
     height = float(np.clip(fold_heights[whole].mean(), 0, 1))
     influence = np.zeros(len(data.codes))
     for fold, result, totals in zip(folds, found, data.class_totals[whole], strict=True):
-        deviation = np.where(
-            np.abs(result.placements - height) > 1e-12 * height, result.placements - height, 0
-        )
+        deviation = np.where(np.abs(result.placements - height) > 1e-12 * height, result.placements - height, 0)
         influence[fold.rows] = deviation / (len(folds) * totals[data.codes[fold.rows]])
     notes = data.notes
     if len(whole) < len(data.design.folds):
-        notes += (
-            f"{absences(data)} {strategy.title} is the mean of the {len(whole)} folds that hold every class.",
-        )
+        notes += (f"{absences(data)} {strategy.title} is the mean of the {len(whole)} folds that hold every class.",)
     n_sampled = sum(result.n_sampled for result in found)
     return Measurement(
         strategy,

@@ -53,9 +53,7 @@ class Plan:
         """How often a row of each class (columns) enters each side (rows)."""
         if self.pools is not None:
             inner = self.pools
-            uses = [
-                np.bincount(side, minlength=len(inner.sides)) for side in (inner.positive, inner.negative)
-            ]
+            uses = [np.bincount(side, minlength=len(inner.sides)) for side in (inner.positive, inner.negative)]
             return np.array(uses) @ inner.members
         members = np.zeros((len(self.sides), len(self.labels)))
         for row, side in zip(members, self.sides, strict=True):
@@ -91,10 +89,7 @@ class Plan:
         numbers: dict[bytes, int] = {}
         sides_by_class = self.members.T > 0
         return np.array(
-            [
-                numbers.setdefault(sides.tobytes(), len(numbers)) if sides.any() else -1
-                for sides in sides_by_class
-            ]
+            [numbers.setdefault(sides.tobytes(), len(numbers)) if sides.any() else -1 for sides in sides_by_class]
         )
 
     @cached_property
@@ -158,9 +153,7 @@ class Plan:
     def pooled(self) -> "Plan":
         everything = tuple(range(len(self.labels)))
         one = np.zeros(1, np.int64)
-        return Plan(
-            self.labels, [everything] * 2, one, one + 1, None, np.ones(1), [], [None], self.window, self
-        )
+        return Plan(self.labels, [everything] * 2, one, one + 1, None, np.ones(1), [], [None], self.window, self)
 
 
 def plan_for(strategy: Strategy, data: Scores) -> Plan | None:
@@ -234,7 +227,5 @@ def lay_out(declared: Iterable[Problem], labels: tuple[str, ...], window: Window
     for indexes in (*sides, *columns, tuple(np.unique(plan.prevalence_entries[1]).tolist()) or (0,)):
         distinct = set(indexes)
         if not indexes or len(distinct) < len(indexes) or not distinct.issubset(classes):
-            raise InputError(
-                f"classes and columns are distinct indexes from 0 to {len(labels) - 1}, not {indexes}."
-            )
+            raise InputError(f"classes and columns are distinct indexes from 0 to {len(labels) - 1}, not {indexes}.")
     return plan

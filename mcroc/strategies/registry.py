@@ -19,15 +19,11 @@ def register(name: str) -> Callable[[StrategyClass], StrategyClass]:
 
     def add(strategy: StrategyClass) -> StrategyClass:
         if not (isinstance(strategy, type) and issubclass(strategy, Reduction | TupleStatistic)):
-            raise InputError(
-                f"Strategy {name!r} must be a subclass of mcroc.Reduction or mcroc.TupleStatistic."
-            )
+            raise InputError(f"Strategy {name!r} must be a subclass of mcroc.Reduction or mcroc.TupleStatistic.")
         holder = _registered.get(name, strategy)
         # A notebook cell that runs again defines the same class anew.
         if (holder.__module__, holder.__qualname__) != (strategy.__module__, strategy.__qualname__):
-            raise InputError(
-                f"The strategy name {name!r} is taken by {holder.__module__}.{holder.__qualname__}."
-            )
+            raise InputError(f"The strategy name {name!r} is taken by {holder.__module__}.{holder.__qualname__}.")
         strategy.name = name
         _registered[name] = strategy
         return strategy
@@ -73,7 +69,5 @@ def _load(name: str) -> None:
     try:
         loaded = entry_point.load()
     except Exception as error:
-        raise InputError(
-            f"Strategy {name!r} could not be loaded from {entry_point.value}: {error!r}"
-        ) from error
+        raise InputError(f"Strategy {name!r} could not be loaded from {entry_point.value}: {error!r}") from error
     register(name)(loaded)

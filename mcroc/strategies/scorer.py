@@ -19,9 +19,7 @@ class Scorer:
     strategy: Strategy
     seed: int
 
-    def __call__(
-        self, estimator: Any, X: Any, y_true: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
+    def __call__(self, estimator: Any, X: Any, y_true: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         kind: Kind
         if hasattr(estimator, "predict_proba"):
             scores, kind = estimator.predict_proba(X), "probability"
@@ -30,9 +28,7 @@ class Scorer:
                 name.endswith("decision_function_shape") and value == "ovo" and len(estimator.classes_) > 2
                 for name, value in estimator.get_params().items()
             ):
-                raise InputError(
-                    'decision_function_shape="ovo" gives a column a pair, not a class. Use "ovr".'
-                )
+                raise InputError('decision_function_shape="ovo" gives a column a pair, not a class. Use "ovr".')
             scores, kind = estimator.decision_function(X), "margin"
         else:
             scores, kind = estimator.predict(X), "label"

@@ -19,9 +19,7 @@ from mcroc.strategies.protocol import Score
 
 # Placement values that differ from their mean by less than this share are rounding error.
 _ROUNDING = 1e-13
-_ROWS_FOR_SIDE_BY_SIDE_SORTS = (
-    4_000_000  # beyond this, a second sort's memory costs more than its speed gains
-)
+_ROWS_FOR_SIDE_BY_SIDE_SORTS = 4_000_000  # beyond this, a second sort's memory costs more than its speed gains
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +65,7 @@ class Tally:
 
         def fill(batch: Ranking) -> None:
             scores, sides = _apply(batch.score, values), batch.side_of_class
-            areas[batch.problems] = ranking.unweighted_areas(
-                scores, codes, counts, sides, len(batch.problems)
-            )
+            areas[batch.problems] = ranking.unweighted_areas(scores, codes, counts, sides, len(batch.problems))
 
         thread_map(fill, self.plan.rankings, work=len(codes) * len(self.plan.rankings))
         return areas
@@ -99,9 +95,7 @@ class Tally:
         means = (self.factors * areas).sum(axis=0) / np.where(shares > 0, shares, 1)
         influence = np.empty(len(data.codes))
         for fold, factors, totals in zip(data.design.folds, self.factors, self.side_totals, strict=True):
-            by_side = sum(
-                np.bincount(side, factors * means, len(totals)) for side in (plan.positive, plan.negative)
-            )
+            by_side = sum(np.bincount(side, factors * means, len(totals)) for side in (plan.positive, plan.negative))
             centre = ((by_side / np.where(totals > 0, totals, 1)) @ plan.members)[data.codes[fold.rows]]
             deviation = placements[fold.rows] - centre
             influence[fold.rows] = np.where(np.abs(deviation) > _ROUNDING * centre, deviation, 0)
@@ -148,9 +142,7 @@ class Tally:
             )
 
         # A few at a time bounds the memory, and adding in order keeps the sum the same on any number of threads.
-        step = (
-            1 if len(codes) > _ROWS_FOR_SIDE_BY_SIDE_SORTS else thread_count() * (1 + 200_000 // len(codes))
-        )
+        step = 1 if len(codes) > _ROWS_FOR_SIDE_BY_SIDE_SORTS else thread_count() * (1 + 200_000 // len(codes))
         total = np.zeros(len(codes))
         for start in range(0, len(self.plan.rankings), step):
             batches = self.plan.rankings[start : start + step]
@@ -172,16 +164,12 @@ class Tally:
                     rows.append(np.concatenate([by_class[k] for k in source.sides[side]]))
                     score = source.scores[p]
                     values = self.data.values
-                    scores.append(
-                        _apply(score, values[rows[-1]]) if callable(score) else values[rows[-1], score]
-                    )
+                    scores.append(_apply(score, values[rows[-1]]) if callable(score) else values[rows[-1], score])
                     positive.append(np.full(len(rows[-1]), is_positive))
             entries = np.concatenate(rows)
             yield (
                 fold,
-                Sweep.sort(
-                    entries, np.concatenate(scores), np.concatenate(positive), self.data.weights_of(entries)
-                ),
+                Sweep.sort(entries, np.concatenate(scores), np.concatenate(positive), self.data.weights_of(entries)),
             )
 
     def mean_curve(self, method: Averaging, name: str = "", most_points: int | None = None) -> MeanCurve:
@@ -199,9 +187,7 @@ class Tally:
     def notes(self) -> tuple[str, ...]:
         if self.defined.all():
             return ()
-        return (
-            f"{absences(self.data)} Each two-class problem is averaged over the folds that have both its sides.",
-        )
+        return (f"{absences(self.data)} Each two-class problem is averaged over the folds that have both its sides.",)
 
     def _never_defined(self, problem: int) -> InputError:
         folds = self.data.design.folds
@@ -225,9 +211,7 @@ def absences(data: Scores) -> str:
         f"{listing((data.design.folds[fold].name for fold in np.flatnonzero(absent[:, k])), most=5)}."
         for k in classes[:5]
     ]
-    return " ".join(sentences) + (
-        f" So it is with {len(classes) - 5} more classes." if len(classes) > 5 else ""
-    )
+    return " ".join(sentences) + (f" So it is with {len(classes) - 5} more classes." if len(classes) > 5 else "")
 
 
 def _apply(score: Score, values: Floats) -> Floats:

@@ -22,9 +22,7 @@ def label_costs(data: Scores, cost: Cost) -> tuple[Floats, str]:
             raise InputError(f"VUS with the {cost} cost needs probabilities, but these scores are margins.")
         costs, name = _in_usual_units(-values), "cost -score, as the scores are margins"
     elif values.min() < 0:
-        raise InputError(
-            f'Probabilities cannot be negative, but one is {values.min():g}. Pass score_kind="margin".'
-        )
+        raise InputError(f'Probabilities cannot be negative, but one is {values.min():g}. Pass score_kind="margin".')
     elif cost == "log":
         with np.errstate(divide="ignore"):
             costs = np.negative(np.log(values, out=values), out=values)

@@ -21,10 +21,7 @@ def tuple_credits(costs: Floats, tuples: Integers, seed: int, credits: Floats) -
     n = tuples.shape[1]
     edges, potentials = np.empty((n, n)), np.empty(n)
     tight = np.empty((n, n), np.bool_)
-    ways, states = (
-        np.zeros(1 << min(n, LARGEST_COUNTED_TIE)),
-        np.empty(1 << min(n, LARGEST_COUNTED_TIE), np.int64),
-    )
+    ways, states = (np.zeros(1 << min(n, LARGEST_COUNTED_TIE)), np.empty(1 << min(n, LARGEST_COUNTED_TIE), np.int64))
     state, estimated = np.full(1, seed, np.uint64), 0
     for index in range(len(tuples)):
         credits[index] = 0.0
@@ -73,9 +70,7 @@ def _settle(edges: Floats, potentials: Floats) -> bool:
 
 
 @kernel
-def _count_matchings(
-    tight: NDArray[np.bool_], ways: Floats, states: Integers, state: Integers
-) -> tuple[float, bool]:
+def _count_matchings(tight: NDArray[np.bool_], ways: Floats, states: Integers, state: Integers) -> tuple[float, bool]:
     """Labels move only within a strongly connected component, so the counts of the components multiply."""
     n = len(tight)
     reaches = tight.copy()

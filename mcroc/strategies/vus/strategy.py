@@ -51,9 +51,7 @@ class Vus(TupleStatistic):
         check_choice("method", self.method, get_args(Method))
         is_count = isinstance(self.n_tuples, int | np.integer) and 2 <= self.n_tuples <= MAX_TUPLES
         if self.n_tuples is not None and not is_count:
-            raise InputError(
-                f"n_tuples must be a whole number from 2 to {MAX_TUPLES:,}, but is {self.n_tuples!r}."
-            )
+            raise InputError(f"n_tuples must be a whole number from 2 to {MAX_TUPLES:,}, but is {self.n_tuples!r}.")
 
     @property
     def title(self) -> str:
@@ -81,9 +79,7 @@ class Vus(TupleStatistic):
         work = sizes[1] * sizes[2] if three else math.prod(sizes)
         if self.method != "exact":
             return self.method == "auto" and work <= (AUTO_EXACT_PAIRS if three else n_tuples)
-        if work > (MAX_EXACT_PAIRS if three else MAX_TUPLES // 5) or (
-            three and sizes[0] > MAX_EXACT_SMALLEST_CLASS
-        ):
+        if work > (MAX_EXACT_PAIRS if three else MAX_TUPLES // 5) or (three and sizes[0] > MAX_EXACT_SMALLEST_CLASS):
             raise InputError(
                 f"An exact VUS of {len(sizes)} classes with {sizes[0]:,} to {sizes[-1]:,} rows is too large to "
                 'finish. Use method="auto", which samples tuples and reports its error.'
@@ -108,9 +104,7 @@ class _Tuples:
         credits = np.empty(len(tuples))
 
         def fill(start: int) -> int:
-            return tuple_credits(
-                self.costs, tuples[start : start + 2048], start, credits[start : start + 2048]
-            )
+            return tuple_credits(self.costs, tuples[start : start + 2048], start, credits[start : start + 2048])
 
         return credits, sum(thread_map(fill, range(0, len(tuples), 2048), work=tuples.size * tuples.shape[1]))
 
@@ -158,11 +152,7 @@ class _Tuples:
         uniform = rng.random((len(self.rows_by_class), count))
         return np.column_stack(
             [
-                rows[
-                    (u * len(rows)).astype(np.int64)
-                    if limits is None
-                    else np.searchsorted(limits[k], u, "right")
-                ]
+                rows[(u * len(rows)).astype(np.int64) if limits is None else np.searchsorted(limits[k], u, "right")]
                 for k, (rows, u) in enumerate(zip(self.rows_by_class, uniform, strict=True))
             ]
         )
@@ -181,7 +171,5 @@ class _Tuples:
 
 
 def _method(method: str, cost_name: str, estimated: int) -> str:
-    caveat = (
-        f", with credit estimated for ties among more than {LARGEST_COUNTED_TIE} classes" if estimated else ""
-    )
+    caveat = f", with credit estimated for ties among more than {LARGEST_COUNTED_TIE} classes" if estimated else ""
     return f"{method}, {cost_name}{caveat}"

@@ -14,18 +14,14 @@ from mcroc.strategies.vus.costs import TIE_TOLERANCE
 
 def exact_volume(costs: Floats, rows_by_class: list[Integers], shares: Floats) -> tuple[float, Floats]:
     """The volume and each row's placement value; `shares` sum to 1 within each class."""
-    first, second, third = np.argsort(
-        [-len(rows) for rows in rows_by_class], kind="stable"
-    )  # the table is third²
+    first, second, third = np.argsort([-len(rows) for rows in rows_by_class], kind="stable")  # the table is third²
     x, y, z = rows_by_class[first], rows_by_class[second], rows_by_class[third]
     x, y = x[np.argsort(-costs[x, third])], y[np.argsort(-costs[y, third])]
-    (z1, z1_ranks), (z2, z2_ranks) = (
-        np.unique(costs[z, label], return_inverse=True) for label in (first, second)
-    )
-    above = np.zeros((len(z1) + 1, len(z2) + 1))
+    (z1, z1_ranks), (z2, z2_ranks) = (np.unique(costs[z, label], return_inverse=True) for label in (first, second))
+    # Interleaved, so that reading one table and adding to the other costs one cache miss.
+    above, credit_by_floor = np.zeros((len(z1) + 1, len(z2) + 1, 2)).transpose(2, 0, 1)
     np.add.at(above, (z1_ranks, z2_ranks), shares[z])
     _accumulate(above[::-1, ::-1])
-    credit_by_floor = np.zeros(above.shape)
     of_x, of_y = np.zeros(len(x)), np.zeros(len(y))
     _count_trios(
         (costs[x, second], costs[x, third], shares[x], of_x),
@@ -100,11 +96,7 @@ def _count_trios(
             else:
                 rivals1 = 1.0 + (abs(x3[x] - x2[x] - y3[y]) <= TIE_TOLERANCE)
                 rivals2 = 1.0 + (abs(y3[y] - x3[x] - y1[y]) <= TIE_TOLERANCE)
-                both, only1, only2 = (
-                    1 / (best + rivals1 + rivals2),
-                    1 / (best + rivals1),
-                    1 / (best + rivals2),
-                )
+                both, only1, only2 = (1 / (best + rivals1 + rivals2), 1 / (best + rivals1), 1 / (best + rivals2))
                 credit = 0.0
                 for floor1, floor2, step in (
                     (ties1, ties2, both),

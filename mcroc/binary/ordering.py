@@ -1,0 +1,48 @@
+"""The order of the rows, at nearly the speed of sorting values."""
+
+import numpy as np
+
+from mcroc.compiled import kernel
+from mcroc.results import Floats, Integers
+
+_ROWS_WORTH_PACKING = 100_000  # below this, argsort stays in the cache and is as fast
+
+
+def ascending(scores: Floats) -> tuple[Integers, Floats]:
+    """The order that sorts `scores`, and the sorted scores.
+
+    NumPy sorts integers several times faster than it orders them. So each row's number replaces the last bits
+    of its score, and the few rows that this leaves undecided are ordered again by their true scores.
+    """
+    if len(scores) < _ROWS_WORTH_PACKING:
+        order = np.argsort(scores)
+        return order, scores[order]
+    row_mask = (1 << len(scores).bit_length()) - 1
+    order = np.add(scores, 0.0, dtype=np.float64).view(np.int64)  # adding zero turns -0.0 into 0.0
+    _pack(order, row_mask)
+    order.sort()
+    undecided = np.zeros(len(order), np.bool_)
+    _unpack(order, row_mask, undecided)
+    ranked = scores[order]
+    if (ranked[1:] < ranked[:-1]).any():
+        places = np.flatnonzero(undecided)
+        settled = places[np.argsort(ranked[places])]
+        order[places], ranked[places] = order[settled], ranked[settled]
+    return order, ranked
+
+
+@kernel
+def _pack(bits: Integers, row_mask: int) -> None:
+    for row in range(len(bits)):
+        rising = bits[row] ^ (bits[row] >> 63 & 0x7FFFFFFFFFFFFFFF)  # negative floats count downward
+        bits[row] = rising & ~row_mask | row
+
+
+@kernel
+def _unpack(keys: Integers, row_mask: int, undecided: np.ndarray) -> None:
+    for place in range(len(keys) - 1):
+        alike = (keys[place] ^ keys[place + 1]) & ~row_mask == 0
+        undecided[place] |= alike
+        undecided[place + 1] = alike
+        keys[place] &= row_mask
+    keys[-1] &= row_mask
