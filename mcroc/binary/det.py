@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from mcroc.binary.api import curve_of
 from mcroc.binary.sample import pooled_words, two_class_sample
 from mcroc.errors import check_choice
-from mcroc.results import Floats, Result, frame
+from mcroc.results import Floats, Integers, Result, frame
 from mcroc.scores import Aggregate, Scores, Shared
 
 if TYPE_CHECKING:
@@ -42,6 +42,14 @@ class Det(Result):
     def equal_error_rate(self) -> float:
         """Where the two rates cross, on the straight lines that join the points in ROC space."""
         return float(np.interp(0, self.fpr - self.fnr, self.fpr))
+
+    def drawn_points(self, most: int) -> Integers:
+        """Indexes of at most this many points, evenly spaced on the scale: the ends keep their detail."""
+        if len(self.fpr) <= most:
+            return np.arange(len(self.fpr))
+        along = np.clip(self.x, -9, 9) - np.clip(self.y, -9, 9)
+        after = np.searchsorted(along, np.linspace(along[0], along[-1], most // 2)[1:-1])
+        return np.unique(np.concatenate([[0, len(along) - 1], after - 1, after]))
 
     def describe(self) -> str:
         return (

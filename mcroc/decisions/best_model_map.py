@@ -82,12 +82,16 @@ class BestModelMap(Result):
             raise InputError(f"Only a map of two classes has one cost ratio; this has {len(self.labels)}.")
         return cost_share(self.points[:, 1], float(self.class_shares[1]) if prevalence is None else prevalence)
 
+    @property
+    def belief_words(self) -> str:
+        named = ", ".join(f"{label} {alpha:g}" for label, alpha in zip(self.labels, self.belief, strict=True))
+        return f"Dirichlet({named})" if np.ptp(self.belief) else f"Dirichlet({self.belief[0]:g})"
+
     def describe(self) -> str:
-        belief = f"{self.belief[0]:g}" if np.ptp(self.belief) == 0 else ", ".join(f"{a:g}" for a in self.belief)
         table = self.shares.drop(columns="monte_carlo_error").to_string(index=False, float_format="{:.3f}".format)
         return (
             f"Share of the conditions in which each model costs least{pooled_words(self.aggregate)}, under "
-            f"Dirichlet({belief}); clear at {percent(self.confidence_level)} ({self.method})\n{table}"
+            f"{self.belief_words}; clear at {percent(self.confidence_level)} ({self.method})\n{table}"
         )
 
     def to_frame(self) -> "pd.DataFrame":

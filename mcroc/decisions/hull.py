@@ -11,7 +11,7 @@ import numpy as np
 from mcroc.binary import kernels
 from mcroc.binary.confusion import Confusion
 from mcroc.binary.curve import Curve, Shape, check_rates
-from mcroc.decisions.conditions import TIE, check_share, error_stakes
+from mcroc.decisions.conditions import TIE, check_share, error_stakes, threshold_text
 from mcroc.decisions.cost_curves import CostCurve
 from mcroc.decisions.cost_lines import CostLines, prevalence_of
 from mcroc.errors import InputError
@@ -42,7 +42,7 @@ class Vertex(NamedTuple):
     also: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return self.model if self.threshold is None else f"{self.model} at score >= {self.threshold:g}"
+        return self.model if self.threshold is None else f"{self.model} at score >= {threshold_text(self.threshold)}"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

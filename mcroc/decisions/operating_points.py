@@ -11,7 +11,7 @@ from mcroc.binary.api import curve_of
 from mcroc.binary.confusion import Confusion
 from mcroc.binary.curve import Curve
 from mcroc.binary.sample import pooled_words, two_class_sample
-from mcroc.decisions.conditions import TIE, check_share, error_stakes
+from mcroc.decisions.conditions import TIE, check_share, error_stakes, threshold_text
 from mcroc.decisions.cost_interval import class_cells, expected_cost
 from mcroc.decisions.cross_fitting import class_shares, split_rows
 from mcroc.decisions.reader import Reader
@@ -88,7 +88,8 @@ class OperatingPoint(Result):
     def describe(self) -> str:
         cost = "" if self.cost is None else f", expected cost {self.cost:.4g}"
         return (
-            f"{self.curve.name} at score >= {self.threshold:g} ({self.goal}{pooled_words(self.aggregate)}): "
+            f"{self.curve.name} at score >= {threshold_text(self.threshold)} "
+            f"({self.goal}{pooled_words(self.aggregate)}): "
             f"TPR {self.tpr:.4f} ({self.tpr_low:.4f} to {self.tpr_high:.4f}), "
             f"FPR {self.fpr:.4f} ({self.fpr_low:.4f} to {self.fpr_high:.4f}){cost} "
             f"({percent(self.confidence_level)} intervals; {self.method})"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mcroc.decisions.conditions import TIE
+from mcroc.decisions.conditions import TIE, threshold_text
 from mcroc.decisions.cross_fitting import class_shares, row_masses
 from mcroc.decisions.reader import Reader
 from mcroc.decisions.thresholds import cheapest_cutoffs
@@ -50,10 +50,10 @@ class DecisionRule(Result):
         return (values[:, 0] >= np.float64(self.threshold)).astype(np.int64)
 
     def describe(self) -> str:
-        if self.always is not None:
-            return f"always {self.always}"
+        if self.threshold is not None:
+            return f"{self.labels[1]} if score >= {threshold_text(self.threshold)}"
         if self.class_weights is None:
-            return f"{self.labels[1]} if score >= {self.threshold:g}"
+            return f"always {self.always}"
         weights = ", ".join(
             f"{label} {weight:.3g}" for label, weight in zip(self.labels, self.class_weights, strict=True)
         )

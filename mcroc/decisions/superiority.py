@@ -41,6 +41,11 @@ class Superiority(Result):
     aggregate: Aggregate
     notes: tuple[str, ...] = ()
 
+    @property
+    def corners(self) -> Floats:
+        """The values of c between which every model's loss is a straight line."""
+        return np.unique(cost_share(np.concatenate([one.bounds for one in self.lines.values()]), self.prevalence))
+
     def loss(self, model: str, c: ArrayLike) -> Floats:
         """The least c π0 FPR + (1 - c) π1 FNR of a model."""
         share = check_rates(c, "c")

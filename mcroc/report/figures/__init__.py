@@ -1,6 +1,6 @@
 """Figures. Importing a module here registers its kinds of result with `plot`."""
 
-from mcroc.report.figures import curve_plots, value_plots  # noqa: F401
+from mcroc.report.figures import curve_plots, decisions, value_plots  # noqa: F401
 from mcroc.report.figures.dispatch import plot
 from mcroc.report.figures.saving import save_figure
 

@@ -1,0 +1,59 @@
+"""The numbers of the decision methods as tables, for the page and for a terminal."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from mcroc.io.files import safe_name
+from mcroc.io.store import RunFolder
+from mcroc.report.exhibits import Cell, TextTable
+from mcroc.report.markup import read_csv
+from mcroc.report.wording import NO_VALUE, number, p_value, span
+from mcroc.study.analysis.decisions import findings
+from mcroc.study.analysis.decisions.case import DECISION_COLUMNS, decision_rows
+from mcroc.study.analysis.estimates import Analysis, table_of
+
+NUMBERS_NAME = "decisions"
+
+
+def text_tables(rows: pd.DataFrame) -> Iterator[TextTable]:
+    """A table for each method, with a row a model and a column a quantity."""
+    for (_, name), own in rows.groupby(["dataset", "table"], sort=False):
+        cells = {(row.model, row.quantity): _cell(row) for row in own.itertuples()}
+        quantities = tuple(own["quantity"].unique())
+        body = tuple(
+            (Cell(model), *(cells.get((model, quantity), Cell(NO_VALUE)) for quantity in quantities))
+            for model in own["model"].unique()
+        )
+        first = {"agreement": "Strategies", "lc-index": "Models"}.get(name, "Model")
+        header = (first, *(text if text.startswith("p ") else text[0].upper() + text[1:] for text in quantities))
+        yield TextTable(f"{NUMBERS_NAME}-{name}", own["method"].iloc[0], header, body)
+
+
+def _cell(row: Any) -> Cell:
+    if row.text:
+        return Cell(row.text)
+    if row.quantity.startswith("p "):
+        return Cell(p_value(row.estimate))
+    if math.isnan(row.low):
+        return Cell(number(row.estimate))
+    return Cell(number(row.estimate), span(row.low, row.high))
+
+
+def decisions_and_notes(analysis: Analysis) -> tuple[pd.DataFrame | None, list[str]]:
+    """The numbers for an analysis that writes nothing; None where no decisions were asked for."""
+    if analysis.settings.decisions is None:
+        return None, []
+    found = list(findings(analysis))
+    return decision_rows(analysis.dataset, found), list(dict.fromkeys(one for one in found if isinstance(one, str)))
+
+
+def stored_decisions(folder: RunFolder) -> pd.DataFrame | None:
+    """The numbers that a run wrote."""
+    if folder.manifest["config"].get("decisions") is None:
+        return None
+    paths = [folder.path / "tables" / f"{safe_name(dataset)}--{NUMBERS_NAME}.csv" for dataset in folder.datasets]
+    tables = [read_csv(path, DECISION_COLUMNS) for path in paths if path.exists()]
+    return pd.concat([table_of([], DECISION_COLUMNS), *tables], ignore_index=True)
