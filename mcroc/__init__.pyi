@@ -55,6 +55,10 @@ from .inference.power import power as power
 from .inference.power import sample_size as sample_size
 from .inference.ranks import Ranks as Ranks
 from .inference.ranks import rank_models as rank_models
+from .io.predictions import Predictions as Predictions
+from .learners.naive_bayes import MixedNaiveBayes as MixedNaiveBayes
+from .learners.trees import BaggedTrees as BaggedTrees
+from .learners.trees import ProbabilityTree as ProbabilityTree
 from .pipeline import redraw as redraw
 from .pipeline import run as run
 from .report.figures import plot as plot
@@ -77,3 +81,4 @@ from .strategies.evaluation import Evaluation as Evaluation
 from .strategies.evaluation import auc as auc
 from .strategies.evaluation import evaluate as evaluate
 from .strategies.scorer import scorer as scorer
+from .study.out_of_fold import out_of_fold as out_of_fold

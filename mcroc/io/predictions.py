@@ -42,19 +42,26 @@ class Predictions:
     group: NDArray[Any] | None = None
     weight: NDArray[np.floating] | None = None
 
+    @property
+    def y_true(self) -> NDArray[np.object_]:
+        """Each row's class name."""
+        return np.array(self.classes, dtype=object)[self.truth]
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The classes and the design, as in `mcroc.interval(p.y_true, p.scores, **p.keywords)`."""
+        present = [self.classes[code] for code in np.flatnonzero(np.bincount(self.truth))]
+        return {
+            "labels": self.classes,
+            "pos_label": assumed_positive(present) if self.positive is None else self.positive,
+            "sample_weight": self.weight,
+            "groups": self.group,
+            "folds": self.fold,
+            "repeats": self.repeat,
+            "ids": None if self.fold is None and self.repeat is None else self.case,
+            "score_kind": self.kind,
+        }
+
     def checked(self) -> Scores:
         """Ready for analysis. Where the positive class is known, it is scored against the rest."""
-        names = np.array(self.classes, dtype=object)
-        present = names[np.bincount(self.truth, minlength=len(names)) > 0].tolist()
-        return check_scores(
-            names[self.truth],
-            self.scores,
-            labels=self.classes,
-            pos_label=assumed_positive(present) if self.positive is None else self.positive,
-            sample_weight=self.weight,
-            groups=self.group,
-            folds=self.fold,
-            repeats=self.repeat,
-            ids=None if self.fold is None and self.repeat is None else self.case,
-            score_kind=self.kind,
-        )
+        return check_scores(self.y_true, self.scores, **self.keywords)

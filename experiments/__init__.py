@@ -1,0 +1,1 @@
+"""Studies, simulations and benchmarks. Run them from a checkout, as `python -m experiments.NAME`."""

@@ -1,0 +1,32 @@
+"""A study's predictions without its report, for an analysis of one's own."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from mcroc.errors import InputError
+from mcroc.io.predictions import Predictions
+from mcroc.io.store import RunFolder
+from mcroc.study.config import load_config
+from mcroc.study.fitting import fit_study
+
+
+def out_of_fold(
+    config: str | PathLike[str] | Mapping[str, Any],
+    out: str | PathLike[str],
+    *,
+    jobs: int | None = None,
+    client: Any = None,
+    progress: bool = True,
+) -> dict[str, dict[str, Predictions]]:
+    """Fit a study as `mcroc.run` does, and return its predictions by data set and model. Nothing is analysed.
+
+    Fits that `out` already holds are reused, and `mcroc.redraw(out)` makes the report later.
+    If a model fails, the others are still fitted and stored, and then `InputError` is raised.
+    """
+    checked = load_config(config)
+    with RunFolder.writing(out) as folder:
+        outcome = fit_study(checked, folder, executor=client, jobs=jobs, progress=progress)
+        if outcome.failures:
+            raise InputError("\n".join(map(str, outcome.failures)))
+        return {name: {one.model: one for one in folder.predictions(name)} for name in folder.datasets}

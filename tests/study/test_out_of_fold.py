@@ -1,0 +1,26 @@
+import pytest
+
+import mcroc
+
+CONFIG = {
+    "strategies": ["hand_till"],
+    "datasets": {"iris": {"builtin": "iris"}},
+    "models": {"bayes": {"use": "naive_bayes"}},
+    "cv": {"folds": 3, "repeats": 2},
+    "curves": {"band": "none", "averaging": "vertical"},
+    "figures": {"formats": []},
+}
+
+
+def test_predictions_give_the_numbers_of_the_later_report(tmp_path):
+    bayes = mcroc.out_of_fold(CONFIG, tmp_path, jobs=1, progress=False)["iris"]["bayes"]
+    assert not (tmp_path / "results.csv").exists()
+    ours = mcroc.interval(bayes.y_true, bayes.scores, **bayes.keywords)
+    reported = mcroc.redraw(tmp_path, jobs=1, progress=False).results.iloc[0]
+    assert (ours.estimate, ours.low, ours.high) == pytest.approx(tuple(reported[["estimate", "low", "high"]]))
+
+
+def test_a_failed_model_is_an_error_and_not_a_gap(tmp_path):
+    models = {"too_many": {"use": "knn", "params": {"n_neighbors": 1000}}}
+    with pytest.raises(mcroc.InputError, match="'too_many' failed on 'iris'"):
+        mcroc.out_of_fold(CONFIG | {"models": models}, tmp_path, jobs=1, progress=False)
