@@ -1,10 +1,12 @@
 """The command line. It imports the rest only inside a command, so that `--help` is quick."""
 
+import csv
 import sys
 import tomllib
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,6 +35,12 @@ Strategies = Annotated[
 ]
 Style = Annotated[str | None, typer.Option(metavar="NAME", help="Figure size: one_column, two_columns or slides.")]
 View = Annotated[str | None, typer.Option(metavar="NAME", help="How curves are shown: auto, full, zoom or log.")]
+Decide = Annotated[
+    list[str] | None,
+    typer.Option(metavar="METHOD", help="A decision method, such as rules, map, hull or all. Repeatable."),
+]
+Costs = Annotated[str | None, typer.Option(metavar="TABLE", help="By true, then predicted class: '{ill.well = 5}'.")]
+Priors = Annotated[str | None, typer.Option(metavar="TABLE", help="Class mix: '{ill = 0.1, well = 0.9}', or equal.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A config's analysis key, such as curves.band=none. Repeatable."),
@@ -77,9 +85,13 @@ def check(config: Config) -> None:
     """Read and split a study's data, and say what looks wrong."""
     with _one_clear_message():
         from mcroc.report.terminal import say
+        from mcroc.study.analysis.decisions.checks import check_against_config
         from mcroc.study.check import check_study
+        from mcroc.study.config import load_config
 
-        say([check_study(config)])
+        checked = load_config(config)
+        check_against_config(checked)
+        say([check_study(checked)])
 
 
 @app.command()
@@ -88,6 +100,9 @@ def report(
     strategies: Strategies = None,
     style: Style = None,
     view: View = None,
+    decide: Decide = None,
+    costs: Costs = None,
+    priors: Priors = None,
     assignments: Assignments = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -97,6 +112,7 @@ def report(
     with _one_clear_message():
         from mcroc import pipeline
 
+        assignments = [*(assignments or ()), *_decision_keys(decide, costs, priors)]
         changes = _settings(strategies, style, view, assignments)
         _conclude(pipeline.redraw(folder, changes, jobs=jobs, client=scheduler), json)
 
@@ -117,6 +133,9 @@ def evaluate(
         str | None, typer.Option(metavar="CLASS", help="The class that a high score stands for.")
     ] = None,
     kind: Annotated[str | None, typer.Option(metavar="NAME", help="probability, margin, label or confidence.")] = None,
+    order: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="For one marker and ordered classes: the classes, low to high.")
+    ] = None,
     model: Annotated[str | None, _column("model names")] = None,
     fold: Annotated[str | None, _column("folds")] = None,
     repeat: Annotated[str | None, _column("repeats")] = None,
@@ -129,6 +148,9 @@ def evaluate(
     ] = None,
     style: Style = None,
     view: View = None,
+    decide: Decide = None,
+    costs: Costs = None,
+    priors: Priors = None,
     assignments: Assignments = None,
     json: Json = False,
 ) -> None:
@@ -137,9 +159,12 @@ def evaluate(
         from mcroc import pipeline
         from mcroc.io.prediction_files import read_predictions
         from mcroc.report import terminal
+        from mcroc.report.decision_tables import decisions_and_notes
         from mcroc.study.settings import Settings
 
-        settings = Settings.parse(_settings(strategies, style, view, assignments), source="Options")
+        assignments = [*(assignments or ()), *_decision_keys(decide, costs, priors)]
+        defaults = {"strategies": "ordered_vus"} if order else {}
+        settings = Settings.parse(defaults | _settings(strategies, style, view, assignments), source="Options")
         if out is not None and (inside := [file for file in files if pipeline.would_replace(out, file)]):
             raise InputError(f"This run would replace its own input, {inside[0]}. Choose another folder.")
         columns: dict[str, Any] = {
@@ -151,7 +176,7 @@ def evaluate(
             "weight": weight,
         }
         options: dict[str, Any] = {"label": label, "scores": scores or (), "positive": positive, "kind": kind}
-        reading = read_predictions(files, **options, **columns)
+        reading = read_predictions(files, order=next(csv.reader([order or ""])), **options, **columns)
         terminal.say(reading.notes, stderr=True)
         if out is not None:
             pipeline.store_reading(reading, settings, out)
@@ -159,10 +184,13 @@ def evaluate(
             _conclude(pipeline.redraw(out), json)
             return
         analysis = pipeline.analyse_reading(reading, settings)
+        decisions, notes = decisions_and_notes(analysis)
+        terminal.say([f"Note: {note}" for note in notes], stderr=True)
         if json:
-            print(terminal.as_json(analysis.results, analysis.comparisons))
+            print(terminal.as_json(analysis.results, analysis.comparisons, decisions))
         else:
             terminal.print_analysis(analysis)
+            terminal.print_decisions(decisions)
             terminal.say(["Nothing was written. For figures, tables and a report, add --out DIR."], stderr=True)
 
 
@@ -170,9 +198,10 @@ def _conclude(finished: "Run", json: bool) -> None:
     from mcroc.report import terminal
 
     if json:
-        print(terminal.as_json(finished.results, finished.comparisons))
+        print(terminal.as_json(finished.results, finished.comparisons, finished.decisions))
     else:
         terminal.print_run(finished)
+        terminal.print_decisions(finished.decisions)
     terminal.say([f"Report: {finished.path / 'report.html'}"], stderr=True)
     if finished.failures:
         terminal.say(["The run is incomplete.", *finished.notes], stderr=True)
@@ -200,6 +229,12 @@ def _settings(
         given = values.get("figures", {})
         values["figures"] = given | figures if isinstance(given, dict) else given
     return values
+
+
+def _decision_keys(methods: list[str] | None, costs: str | None, priors: str | None) -> list[str]:
+    """The flags as assignments to the `[decisions]` table."""
+    keys = {"methods": dumps(methods) if methods else None, "costs": costs, "priors": priors}
+    return [f"decisions.{key}={text}" for key, text in keys.items() if text is not None]
 
 
 def _toml_value(text: str) -> Any:

@@ -11,7 +11,8 @@ from mcroc.errors import InputError, warn
 from mcroc.io.prediction_files import Reading
 from mcroc.io.store import RunFolder
 from mcroc.report.run import DERIVED, Run, open_run
-from mcroc.study.analysis.estimates import Analysis, analyse
+from mcroc.study.analysis.decisions.checks import check_against_config, check_against_predictions
+from mcroc.study.analysis.estimates import Analysis, analyse, strategies_for
 from mcroc.study.analysis.models import Models, check_models
 from mcroc.study.executors import LocalWorkers, Workers, open_workers
 from mcroc.study.settings import Settings
@@ -49,6 +50,7 @@ def run(
     from mcroc.study.fitting import fit_study
 
     checked = load_config(config)
+    check_against_config(checked)
     if out is None:
         out = Path("runs", Path(config).stem if isinstance(config, str | PathLike) else "study")
     with open_workers(jobs=jobs, executor=client) as workers, RunFolder.writing(out) as folder:
@@ -77,6 +79,7 @@ def redraw(
         if "seed" in changes and folder.manifest["models"]:
             raise InputError("The seed also made this run's splits and models. To change it, run the study again.")
         settings = Settings.from_manifest(folder.manifest, **changes)
+        check_against_predictions(settings, map(folder.predictions, folder.datasets))
         folder.manifest["config"] |= settings.model_dump(mode="json")
         folder.remove("results.csv")  # so that it never stands beside a manifest that describes other settings
         folder.save_manifest()
@@ -86,6 +89,7 @@ def redraw(
 
 def analyse_reading(reading: Reading, settings: Settings) -> Analysis:
     """The results and comparisons of predictions that were read from files. Nothing is drawn or written."""
+    check_against_predictions(settings, [reading.predictions])
     analysis = analyse(reading.predictions, settings)
     _refuse_faults(analysis.models)
     return analysis
@@ -98,7 +102,7 @@ def would_replace(out: Location, file: Path) -> bool:
 
 def store_reading(reading: Reading, settings: Settings, out: Location) -> None:
     """Make a run folder of predictions that were read from files, ready for `redraw`."""
-    _refuse_faults(check_models(reading.predictions))
+    _check_before_writing(reading, settings)
     first = reading.predictions[0]
     counts = np.bincount(first.truth, minlength=len(first.classes)).tolist()
     with RunFolder.writing(out) as folder:
@@ -109,6 +113,13 @@ def store_reading(reading: Reading, settings: Settings, out: Location) -> None:
         folder.describe_dataset(first.dataset, notes=list(reading.notes), n_rows=len(first.truth), classes=classes)
         folder.write_predictions(reading.predictions)
         folder.finish()
+
+
+def _check_before_writing(reading: Reading, settings: Settings) -> None:
+    models = check_models(reading.predictions)
+    _refuse_faults(models)
+    strategies_for(models, settings)
+    check_against_predictions(settings, [reading.predictions])
 
 
 def _refuse_faults(models: Models) -> None:

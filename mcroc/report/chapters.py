@@ -15,7 +15,7 @@ from mcroc.report.exhibits import Drawing, Exhibit, Numbers, TextTable
 from mcroc.report.figures.saving import render
 from mcroc.report.figures.style import get_preset, looks, styled
 from mcroc.report.markup import to_csv, to_latex, to_markdown
-from mcroc.report.sections import SECTIONS, across
+from mcroc.report.sections import SECTIONS, across, estimates
 from mcroc.report.sections.subject import Subject
 from mcroc.report.summary import result_notes, verdict
 from mcroc.study.analysis.estimates import analyse
@@ -100,7 +100,8 @@ def dataset_chapter(
         comparisons=comparisons,
     )
     subject = Subject(analysis, looks(all_models), tuple(failed))
-    for heading, section in SECTIONS.items() if subject.scores else ():
+    sections = {"Estimates": estimates.section} if analysis.models.are_markers else SECTIONS
+    for heading, section in sections.items() if subject.scores else ():
         chapter.add(heading, section(subject), f"{safe_name(analysis.dataset)}--", settings)
     return chapter
 

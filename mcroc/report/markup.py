@@ -71,7 +71,7 @@ def to_latex(table: TextTable) -> str:
         [
             r"\begin{table}",
             r"\centering\small",
-            rf"\caption{{{caption}}}",
+            rf"\caption{{{caption}}}\smallskip",
             rf"\begin{{tabular}}{{{'l' * table.n_labels}{'c' * (n_columns - table.n_labels)}}}",
             r"\toprule",
             " & ".join(_latex_header(name, is_stacked) for name in table.header) + r" \\",
@@ -121,10 +121,9 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 
 def read_csv(path: Path, columns: Mapping[str, str]) -> pd.DataFrame:
     """What `to_csv` was given, with these types. A model called "NA" keeps its name."""
-    blank_numbers = {name: [""] for name, kind in columns.items() if kind == "float64"}
-    frame = pd.read_csv(
-        path, dtype=columns, keep_default_na=False, na_values=blank_numbers, float_precision="round_trip"
-    )
+    numbers = {name: lambda text: float(text or "nan") for name, kind in columns.items() if kind == "float64"}
+    others = {name: kind for name, kind in columns.items() if name not in numbers}
+    frame = pd.read_csv(path, dtype=others, converters=numbers, keep_default_na=False).astype(columns)
     for name in frame.select_dtypes("str"):
         frame[name] = frame[name].map(lambda text: re.sub(f"^'(?={_FORMULA})", "", text)).astype("str")
     return frame

@@ -118,8 +118,8 @@ def _estimates(study: Study) -> Iterator[str]:
         yield "Where rows come in groups, the group is the unit of sampling."
     if ", weighted" in methods:
         yield "Rows' weights are taken as sampling weights."
-    if "cross-validation" in methods:
-        yield "Under cross-validation the variance is doubled, since folds share their training data."
+    if widened := re.search(r", ([^,;]*) for cross-validation", methods):
+        yield f"Since folds share their training data, intervals under cross-validation have their {widened[1]}."
 
 
 def _curves(study: Study, chapters: Sequence[Chapter]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from mcroc.errors import InputError
 from mcroc.inference.ranks import Ranks
 from mcroc.io.predictions import Predictions
 from mcroc.io.store import RunFolder
+from mcroc.report.decision_tables import stored_decisions
 from mcroc.report.markup import read_csv
 from mcroc.report.summary import answer
 from mcroc.results import Result
@@ -63,6 +64,11 @@ class Run(Result):
         """How far each two strategies agree on the order of the models."""
         return self._across.agreement
 
+    @property
+    def decisions(self) -> pd.DataFrame | None:
+        """The numbers that the config's `[decisions]` table asked for, a row each; None without that table."""
+        return stored_decisions(self.folder)
+
     @cached_property
     def _across(self) -> Across:
         level = self.results["confidence_level"].max()
@@ -85,7 +91,7 @@ def open_run(path: str | PathLike[str]) -> Run:
     try:
         results = read_csv(folder.path / "results.csv", RESULT_COLUMNS)
         comparisons = read_csv(folder.path / "comparisons.csv", COMPARISON_COLUMNS)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, KeyError) as error:
         raise InputError(
             f"The results in {path} are missing or damaged ({error}). `mcroc report` or mcroc.redraw makes them again."
         ) from error

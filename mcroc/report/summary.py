@@ -8,7 +8,18 @@ import pandas as pd
 
 from mcroc.inference.ranks import Ranks
 from mcroc.report.exhibits import Cell, TextTable
-from mcroc.report.wording import NO_VALUE, counted, joined, number, p_clause, p_value, quantity, result_cell, span
+from mcroc.report.wording import (
+    NO_VALUE,
+    counted,
+    estimate_cell,
+    joined,
+    number,
+    p_clause,
+    p_value,
+    quantity,
+    result_cell,
+    with_ends,
+)
 from mcroc.results import percent
 from mcroc.study.analysis.across import Across
 from mcroc.study.analysis.standings import best_first, leading, pair, standings
@@ -49,7 +60,7 @@ def comparisons_table(name: str, rows: pd.DataFrame, comparisons: pd.DataFrame) 
     body = tuple(
         (
             Cell(f"{test['model_a']} − {test['model_b']}"),
-            Cell(number(test["difference"], signed=True), span(test["low"], test["high"], signed=True)),
+            estimate_cell(test["difference"], test["low"], test["high"], signed=True),
             Cell(p_value(test["p_value"])),
             Cell(p_value(test["p_holm"])),
         )
@@ -84,8 +95,8 @@ def verdict(results: pd.DataFrame, comparisons: pd.DataFrame, strategy: str) -> 
     if own is None:
         return "No model has a value; the notes say why."
     best, *others = best_first(own).itertuples()
-    what = quantity(best.quantity, [best.aggregate])
-    value = f"{number(best.estimate)} {_interval(best.low, best.high, best.confidence_level)}"
+    what = quantity(best.quantity, own["aggregate"])
+    value = _in_words(best.estimate, best.low, best.high, best.confidence_level)
     if not others:
         return f"{what}: {best.model} has {value}."
     marks = standings(own, comparisons)
@@ -98,14 +109,12 @@ def verdict(results: pd.DataFrame, comparisons: pd.DataFrame, strategy: str) -> 
             f"{what}: {joined([best.model, *by_mark['best']])} tie for the highest, at {number(best.estimate)}."
         ]
     elif (test := pair(comparisons, best, others[0])) and not math.isnan(test["p_holm"]):
-        detail = _interval(test["low"], test["high"], best.confidence_level)[:-1]
-        sentences.append(
-            f"It leads {others[0].model} by {number(test['difference'])} {detail}; Holm {p_clause(test['p_holm'])})."
-        )
+        lead = _in_words(test["difference"], test["low"], test["high"], best.confidence_level).removesuffix(")")
+        sentences.append(f"It leads {others[0].model} by {lead}; Holm {p_clause(test['p_holm'])}).")
     if by_mark["level"]:
         sentences.append(f"The lead over {joined(by_mark['level'])} is within noise.")
     if by_mark[""]:
-        beaten = "every other model" if len(by_mark[""]) == len(own) - 1 > 1 else joined(by_mark[""])
+        beaten = joined(by_mark[""]) if len(by_mark[""]) <= 3 else f"{len(by_mark[''])} other models"
         sentences.append(f"The lead over {beaten} is significant.")
     if by_mark["untested"]:
         sentences.append(f"There is no test against {joined(by_mark['untested'])}.")
@@ -150,5 +159,6 @@ def result_notes(results: pd.DataFrame, comparisons: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _interval(low: float, high: float, level: float) -> str:
-    return "(no interval)" if math.isnan(low) else f"({percent(level)} interval {number(low)} to {number(high)})"
+def _in_words(estimate: float, low: float, high: float, level: float) -> str:
+    value, *ends = with_ends(estimate, low, high)
+    return f"{value} (no interval)" if math.isnan(low) else f"{value} ({percent(level)} interval {' to '.join(ends)})"

@@ -11,6 +11,7 @@ from rich.measure import Measurement
 from rich.table import Table
 from rich.text import Text
 
+from mcroc.report.decision_tables import text_tables
 from mcroc.report.exhibits import Cell, TextTable
 from mcroc.report.markup import mark_words, one_line
 from mcroc.report.run import Run
@@ -60,9 +61,17 @@ def _print_dataset(
         say([*(f"Note: {note}" for note in notes), ""])
 
 
-def as_json(results: pd.DataFrame, comparisons: pd.DataFrame) -> str:
+def print_decisions(decisions: pd.DataFrame | None) -> None:
+    """Those of several data sets are left to the report."""
+    if decisions is not None and decisions["dataset"].nunique() == 1:
+        say([""])
+        for table in text_tables(decisions):
+            _print_table(table)
+
+
+def as_json(results: pd.DataFrame, comparisons: pd.DataFrame, decisions: pd.DataFrame | None = None) -> str:
     """Every digit of each number, and null for a number that does not exist."""
-    tables = {"results": results, "comparisons": comparisons}
+    tables = {"results": results, "comparisons": comparisons} | ({} if decisions is None else {"decisions": decisions})
     records: dict[str, Any] = {
         name: table.astype(object).where(table.notna(), None).to_dict("records") for name, table in tables.items()
     }

@@ -12,7 +12,7 @@ from mcroc.strategies.evaluation import AGGREGATE_WORDS
 NO_VALUE = "n/a"
 
 
-def number(value: float, *, signed: bool = False) -> str:
+def number(value: float, *, signed: bool = False, fewest: int = 3) -> str:
     """Three decimals; more where that would pass a small value off as 0, or an imperfect one as 1.
 
     >>> number(0.91234), number(0.99974), number(0.000012), number(0.02, signed=True)
@@ -21,14 +21,29 @@ def number(value: float, *, signed: bool = False) -> str:
     sign = "+" if signed and value else ""
     if math.isnan(value):
         return NO_VALUE
-    if 0 < abs(value) < 0.001:
-        return f"{value:{sign}.4f}" if abs(value) >= 0.0001 else f"{value:{sign}.1e}"
-    decimals = next((n for n in range(3, 7) if round(value, n) != 1), 3)
+    if 0 < abs(value) < 0.0001:
+        return f"{value:{sign}.1e}"
+    fewest = max(fewest, 4) if 0 < abs(value) < 0.001 else fewest
+    decimals = next((n for n in range(fewest, 7) if round(value, n) != 1), fewest)
     return f"{value + 0.0:{sign}.{decimals}f}"
 
 
+def with_ends(estimate: float, low: float, high: float, *, signed: bool = False) -> list[str]:
+    """The three numbers, with as many decimals as a narrow interval needs.
+
+    >>> with_ends(0.99781, 0.99762, 0.99799)
+    ['0.9978', '0.9976', '0.9980']
+    """
+    fewest = next((n for n in range(3, 7) if not high - low < 2 * 10.0**-n), 3)
+    return [number(value, signed=signed, fewest=fewest) for value in (estimate, low, high)]
+
+
+def estimate_cell(estimate: float, low: float, high: float, mark: Mark = "", *, signed: bool = False) -> Cell:
+    return Cell(with_ends(estimate, low, high, signed=signed)[0], span(low, high, signed=signed), mark)
+
+
 def span(low: float, high: float, *, signed: bool = False) -> str:
-    return "no interval" if math.isnan(low) else f"[{number(low, signed=signed)}, {number(high, signed=signed)}]"
+    return "no interval" if math.isnan(low) else f"[{', '.join(with_ends(low, low, high, signed=signed)[1:])}]"
 
 
 def p_value(p: float) -> str:
@@ -47,7 +62,7 @@ def result_cell(row: Any, mark: Mark = "") -> Cell:
         return Cell("no hit" if math.isnan(row.high) else f"< {row.high:.2g}")
     if math.isnan(row.estimate):
         return Cell(NO_VALUE)
-    return Cell(number(row.estimate), span(row.low, row.high), mark)
+    return estimate_cell(row.estimate, row.low, row.high, mark)
 
 
 def counted(count: int, noun: str) -> str:

@@ -29,7 +29,8 @@ def add_legend(owner: Axes | Figure, keys: Mapping[str, Artist], inches: float, 
     """A legend no wider than `inches`; gives its height. Labels show as typed, with a leading underscore too."""
     size = font_size("legend.fontsize")
     em = size / 72
-    labels = [wrapped(label, inches - _KEY_WIDTH * em, size) for label in keys]
+    room = inches / 2 if len(keys) > 6 and inches > 40 * em else inches  # a long legend gets two columns at least
+    labels = [wrapped(label, room - _KEY_WIDTH * em, size) for label in keys]
     widest = max(width(label, size) for label in labels) + _KEY_WIDTH * em
     n_rows = math.ceil(len(labels) / placing.pop("ncols", max(1, int(inches / widest))))
     # Some versions of matplotlib drop a label that starts with an underscore, so the texts are set afterwards.

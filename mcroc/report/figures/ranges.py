@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from mcroc.report.figures.style import FAINT, MUTED, Look
-from mcroc.report.figures.text import font_size, literal, shortened
+from mcroc.report.figures.text import font_size, literal, shortened, wrapped
 
 
 class Range(NamedTuple):
@@ -39,7 +39,7 @@ def draw_ranges(ax: Axes, ranges: Sequence[Range], *, inches: float, reference: 
         ax.plot(estimate, place, **look.point, markersize=1.25 * rcParams["lines.markersize"])
     for one in ranges:
         if one.is_bound and np.isfinite(one.high):
-            ax.plot([one.high], [one.place], marker=4, color=one.look.color, markersize=6 * stroke)
+            ax.plot([one.high], [one.place], marker=4, color=one.look.color, markersize=6 * stroke, clip_on=False)
             ax.plot([0, one.high], [one.place] * 2, color=one.look.color, linestyle=":")
     if reference is not None:
         ax.axvline(reference, color=MUTED, linewidth=stroke / 2, zorder=0.8)
@@ -53,9 +53,12 @@ def draw_ranges(ax: Axes, ranges: Sequence[Range], *, inches: float, reference: 
     ax.set_axisbelow(True)
 
 
-def label_rows(ax: Axes, names: Sequence[str], *, inches: float, striped: bool = False) -> None:
-    """The rows' names, from the top, each cut to `inches`."""
-    labels = shortened(names, inches, font_size("ytick.labelsize"))
+def label_rows(ax: Axes, names: Sequence[str], *, inches: float, striped: bool = False, n_lines: int = 1) -> None:
+    """The rows' names, from the top, each wrapped or else cut to `inches`."""
+    size = font_size("ytick.labelsize")
+    whole = [wrapped(name, inches, size) for name in names]
+    cut = shortened(names, inches, size)
+    labels = [label if label.count("\n") < n_lines else short for label, short in zip(whole, cut, strict=True)]
     ax.set_yticks(range(len(names)), [literal(label) for label in labels])
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)

@@ -1,6 +1,6 @@
 """Curves, bands and points in ROC space, and the views that open up a crowded corner."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -45,6 +45,16 @@ def corner_size(lines: Iterable[Line], *, hold_all: bool) -> float:
     errors = sorted(line.equal_error for line in lines)
     reach = 1.5 * errors[-1] if hold_all else 3 * errors[min(len(errors) // 2, len(errors) - 1)]
     return next((size for size in _CORNERS if size >= reach), 1.0)
+
+
+def panel_corner(lines: Sequence[Line], view: View) -> float:
+    """For small panels, which have no room for an inset: a corner that holds the curves and most of their bands."""
+    size = corner_size(lines, hold_all=True)
+    if view not in ("auto", "zoom") or (view == "auto" and size > _CROWDED):
+        return 1.0
+    edges = [Line(line.band.fpr, line.band.low, line.look) for line in lines if isinstance(line.band, Band)]
+    reach = float(np.median([edge.equal_error for edge in edges] or [0]))
+    return max(size, next(side for side in _CORNERS if side >= min(1.5 * reach, 0.5)))
 
 
 def is_crowded(lines: Iterable[Line]) -> bool:

@@ -68,7 +68,7 @@ _COLORBLIND = sns.color_palette("colorblind").as_hex()
 # Yellow is too pale for a line. The three lengths share no factor, so a whole look is slow to repeat.
 _COLORS = (*(_COLORBLIND[index] for index in (0, 3, 2, 4, 1)), INK, *(_COLORBLIND[index] for index in (9, 5, 7)))
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (8, 2)), (0, (2, 2)), (0, (3, 1, 1, 1, 1, 1)))
-_MARKERS = "os^DvPX<>*p"
+_MARKERS = "os^DvPXp*hd"  # none points sideways, as the arrow of a bound does
 
 
 def looks(names: Iterable[str]) -> dict[str, Look]:

@@ -65,7 +65,14 @@ def plot_evaluations(
             else (one.value, math.nan, math.nan, False)
             for one in results.values()
         ]
-        _one_a_row(ax, results, rows, "" if chance is None else "The line marks chance", reference=chance)
+        _one_a_row(
+            ax,
+            results,
+            rows,
+            "" if chance is None else f"Estimates; the line marks chance, {chance:.3g}",
+            reference=chance,
+        )
+        ax.set_box_aspect(min(1.0, 0.1 * (len(rows) + 1)))
 
 
 @overlays(Interval, size=(4.8, 2.4))

@@ -7,7 +7,7 @@ yields is saved and placed on the page for it. To add one, list it in `SECTIONS`
 from collections.abc import Callable, Iterable
 
 from mcroc.report.exhibits import Exhibit
-from mcroc.report.sections import classes, curves, estimates, pairs
+from mcroc.report.sections import classes, curves, decisions, estimates, pairs
 from mcroc.report.sections.subject import Subject
 
 Section = Callable[[Subject], Iterable[Exhibit]]
@@ -17,4 +17,5 @@ SECTIONS: dict[str, Section] = {
     "Curves": curves.section,
     "Classes": classes.section,
     "Pairs of classes": pairs.section,
+    "Decisions": decisions.section,
 }

@@ -55,11 +55,20 @@ def section(study: Study) -> Iterator[Exhibit]:
             if strategy == lead or ranks.friedman is not None:
                 yield _diagram(study, f"ranks-{suffix}", title, ranks)
             yield _pairs_table(f"ranks-{suffix}", title, ranks, is_detail=strategy != lead)
-            yield Numbers(f"ranks-{suffix}", f"Tests across data sets by {titles[strategy]}", ranks.to_frame())
+    if study.across.ranks:
+        tests = pd.concat({name: ranks.to_frame() for name, ranks in study.across.ranks.items()}, names=["strategy"])
+        yield Numbers(
+            "ranks", "Every pair of models across the data sets", tests.reset_index("strategy").pipe(_explained)
+        )
     if len(study.across.agreement):
         yield _agreement_table(study.across.agreement)
     yield from sweep_figures(rows, study.manifest["datasets"], study.preset, study.looks)
     yield from study.across.notes
+
+
+def _explained(tests: pd.DataFrame) -> pd.DataFrame:
+    is_untested = tests.reindex(columns=["p_holm"])["p_holm"].isna()
+    return tests.assign(note=is_untested.map({True: "Too few data sets for a test.", False: ""}).to_numpy())
 
 
 def _overview_table(study: Study, name: str, title: str, rows: pd.DataFrame, *, is_detail: bool) -> TextTable:
@@ -71,7 +80,7 @@ def _overview_table(study: Study, name: str, title: str, rows: pd.DataFrame, *, 
         cells = {row.model: result_cell(row, marks.get(row.model, "")) for row in own.itertuples()}
         absent = {model: Cell("failed" if (dataset, model) in failed else "not run") for model in models}
         body.append((Cell(dataset), *(absent | cells).values()))
-    caption = f"{title}, with {percent(study.settings.confidence_level)} intervals."
+    caption = f"Each data set's {title}, with {percent(study.settings.confidence_level)} intervals."
     return TextTable(name, caption, ("Data set", *models), tuple(body), is_detail=is_detail)
 
 
@@ -117,14 +126,14 @@ def _pairs_table(name: str, title: str, ranks: Ranks, *, is_detail: bool) -> Tex
         )
         for pair in ranks.pairs
     )
-    caption = f"{title}, on {ranks.n_datasets} data sets."
+    caption = f"Pairs of models on {ranks.n_datasets} data sets, by {title}."
     if (test := ranks.friedman) is not None:
         caption += (
             f" Friedman's chi-square is {test.chi_square:.3g} ({p_clause(test.p_chi_square)}); "
             f"Iman-Davenport F is {test.f:.3g} ({p_clause(test.p_value)})."
         )
     header = ("Models", "Win / tie / loss", "Median difference", *tests.values())
-    return TextTable(name, " ".join([caption, *ranks.notes]), header, body, is_detail=is_detail or len(body) > 15)
+    return TextTable(name, caption, header, body, is_detail=is_detail or len(body) > 15)
 
 
 def _agreement_table(agreement: pd.DataFrame) -> TextTable:

@@ -13,11 +13,11 @@ from mcroc.inference.multiple import part_tests
 from mcroc.inference.parts import part_intervals_of
 from mcroc.report.exhibits import Cell, Drawing, Exhibit, Numbers, TextTable
 from mcroc.report.figures.canvas import Canvas, key
-from mcroc.report.figures.roc_space import Line, corner_size, draw_lines, frame_corner, frame_log
+from mcroc.report.figures.roc_space import Line, draw_lines, frame_corner, frame_log, panel_corner
 from mcroc.report.figures.text import literal, shortened
 from mcroc.report.sections.curves import banded_models, numbers_of, whose_bands
 from mcroc.report.sections.subject import Subject
-from mcroc.report.wording import NO_VALUE, joined, number, span
+from mcroc.report.wording import NO_VALUE, estimate_cell, joined
 from mcroc.results import percent
 from mcroc.scores import Scores
 from mcroc.strategies import OneVsAll, Reduction
@@ -27,6 +27,8 @@ from mcroc.study.analysis.curves import Trace, band_options, trace_of
 from mcroc.study.analysis.wording import in_plain_words
 
 MOST_PANELS = 30
+_ROOMY_PANELS = 4
+_MOST_CURVES_IN_A_SMALL_PANEL = 6
 _HARDEST = 12  # panels, where there are too many classes for one each
 _MOST_CELLS_FOR_INTERVALS = 30_000_000  # classes times rows
 
@@ -64,6 +66,7 @@ def spread_of_areas(subject: Subject, name: str, title: str, things: str, areas:
     for model, own in quantiles.groupby("model", sort=False):
         look = subject.looks[model]
         sns.lineplot(own, x="auc", y="share", estimator=None, sort=False, ax=canvas.axes[0], **look.line)
+    canvas.axes[0].locator_params(axis="x", nbins=4)
     canvas.axes[0].set(xlabel="AUC", ylabel=f"Share of {things} at or below")
     keys = {model: key(subject.looks[model], marker=False) for model in quantiles["model"].unique()}
     caption = f"The distribution over all {areas.groupby('model').size().max():,} {things}."
@@ -88,7 +91,7 @@ def _areas(subject: Subject, data: Scores) -> pd.DataFrame:
 def _table(subject: Subject, areas: pd.DataFrame, classes: list[str]) -> TextTable:
     models = list(areas["model"].unique())
     cells = {
-        (name, model): Cell(number(auc), span(low, high))
+        (name, model): estimate_cell(auc, low, high)
         for model, name, auc, low, high in areas[["model", "class", "auc", "low", "high"]].itertuples(index=False)
     }
     rows = tuple((Cell(name), *(cells.get((name, model), Cell(NO_VALUE)) for model in models)) for name in classes)
@@ -100,6 +103,10 @@ def _table(subject: Subject, areas: pd.DataFrame, classes: list[str]) -> TextTab
 
 def _panels(subject: Subject, models: list[str], classes: list[str]) -> Iterator[Exhibit]:
     options, banded = band_options(subject.settings), banded_models(subject)
+    are_too_many = len(classes) > _ROOMY_PANELS and len(models) > max(len(banded), _MOST_CURVES_IN_A_SMALL_PANEL)
+    if are_too_many:
+        best = sorted(models, key=subject.best_first.index)[: len(banded)]
+        models = [model for model in models if model in best]
     averaging: Averaging = "vertical" if "vertical" in subject.settings.curves.averaging else "threshold"
     traces: dict[str, dict[str, Trace]] = {name: {} for name in classes}
     for model in models:
@@ -118,6 +125,7 @@ def _panels(subject: Subject, models: list[str], classes: list[str]) -> Iterator
     )
     heading = subject.heading(f"{which} against the rest") + f"; {averaging} average" * is_average
     heading += whose_bands(max(traces.values(), key=lambda own: sum(one.band is not None for one in own.values())))
+    heading += f"; the best {len(models)} models" * are_too_many
     figure = canvas.finish(heading, {model: key(subject.looks[model]) for model in models})
     numbers = [numbers_of(trace, model=model, **{"class": name}, averaging=averaging) for name, model, trace in every]
     caption = "Each class is ranked by its own score." + " Only the top left corner is shown." * (corner < 1)
@@ -137,11 +145,10 @@ def _draw_panels(subject: Subject, traces: dict[str, dict[str, Trace]]) -> tuple
         for own in traces.values()
     ]
     every = [line for own in lines for line in own]
-    corner = corner_size(every, hold_all=True) if view in ("auto", "zoom") else 1.0
-    corner = max(corner, 0.1)
+    corner = panel_corner(every, view)
     titles = shortened(traces, canvas.panel_width, preset.font_size)
     for position, (ax, own, title) in enumerate(zip(canvas.axes, lines, titles, strict=True)):
-        draw_lines(ax, own, scale=0.7 if n_panels > 4 or preset.width <= 4 else 1.0)
+        draw_lines(ax, own, scale=0.7 if n_panels > _ROOMY_PANELS or preset.width <= 4 else 1.0)
         if view == "log":
             frame_log(ax, every, n_ticks=3)
         else:

@@ -38,11 +38,13 @@ def section(subject: Subject) -> Iterator[Exhibit]:
 
 def _figure(subject: Subject, rows: pd.DataFrame) -> Drawing:
     preset, titles, models = subject.preset, strategy_titles(rows), list(rows["model"].unique())
-    labels = min(0.3 * preset.width, max(width(model, preset.small_font_size) for model in models))
+    longest = max(width(model, preset.small_font_size) for model in models)
+    labels = min(0.33 * preset.width, longest)
+    n_lines = 1 if longest == labels else 2
     columns = max(1, int((preset.width - labels) / (12 * preset.em)))
     columns = math.ceil(len(titles) / math.ceil(len(titles) / columns))
-    share = 0.6 if len(titles) == 1 and preset.width > 4 else 1.0
-    height = (1.6 * len(models) + 1) * preset.em
+    share = 0.6 if len(titles) == 1 and preset.width > 4 and labels < 0.2 * preset.width else 1.0
+    height = ((0.6 + n_lines) * len(models) + 1) * preset.em
     canvas = Canvas(preset, len(titles), columns=columns, panel_height=height, share=share)
     inches = (canvas.width - labels) / canvas.columns - 1.5 * preset.em
     for position, (ax, (strategy, title)) in enumerate(zip(canvas.axes, titles.items(), strict=True)):
@@ -52,7 +54,7 @@ def _figure(subject: Subject, rows: pd.DataFrame) -> Drawing:
             for row in own
         ]
         draw_ranges(ax, ranges, inches=inches)
-        label_rows(ax, models, inches=labels + 0.01)
+        label_rows(ax, models, inches=labels + 0.01, n_lines=n_lines)
         ax.tick_params(labelleft=position % canvas.columns == 0)
         for gap in (one for one in ranges if math.isnan(one.estimate)):
             style = {"ha": "center", "va": "center", "color": MUTED, "fontsize": preset.small_font_size}

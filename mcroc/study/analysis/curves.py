@@ -20,6 +20,7 @@ from mcroc.study.settings import Settings
 
 MOST_ROWS = 200_000  # a band of more rows is drawn from a random subset
 MOST_CURVES = 50_000
+_FEWEST_IN_A_SUBSET = 75  # rows of a class in a fold: what a band asks for, and a margin for chance
 _MOST_BAND_ENTRIES = 12_000_000  # rows times the curves that each is in: about 1 GB
 _MOST_BAND_WORK = 1e11  # about half a minute
 _MOST_VERTICES = 4_000_000  # over all the curves of one average
@@ -51,14 +52,14 @@ def band_options(settings: Settings) -> BandOptions | None:
 
 def check_affordable(tally: Tally, options: BandOptions) -> None:
     """Refuse a band that would hold up a whole report."""
-    entries = entry_count(tally)
-    kept = entries * (1 if tally.data.design.grouped else min(1, MOST_ROWS / len(tally.data.codes)))
-    if kept > _MOST_BAND_ENTRIES or (check_size(tally, len(GRID), 1) - entries + kept) * options.resamples > (
-        _MOST_BAND_WORK
-    ):
-        raise InputError(
-            "It would take too long at this many classes and rows. Lower curves.n_resamples, or call mcroc.band."
-        )
+    data, entries = tally.data, entry_count(tally)
+    share = min(1, MOST_ROWS / len(data.codes))
+    # A band takes every row where a subset would split groups or starve a class.
+    is_starved = share * np.bincount(data.codes).min() < _FEWEST_IN_A_SUBSET * len(data.design.folds)
+    kept = entries if data.design.grouped or is_starved else entries * share
+    work = check_size(tally, len(GRID), 1) - entries + kept
+    if kept > _MOST_BAND_ENTRIES or work * options.resamples > _MOST_BAND_WORK:
+        raise InputError("It is too large for a report, at this many classes and rows; mcroc.band can make it.")
 
 
 def trace_of(strategy: Strategy, tally: Tally, averaging: Averaging, options: BandOptions | None) -> Trace:

@@ -8,12 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from mcroc.decisions.ordered_marker import MarkerVus
 from mcroc.errors import InputError
 from mcroc.inference.comparisons import ComparisonOptions
 from mcroc.inference.intervals import interval_around
 from mcroc.inference.multiple import joint_test
 from mcroc.io.predictions import Predictions
 from mcroc.scores import Scores
+from mcroc.strategies import OrderedVus, Strategy
 from mcroc.strategies.evaluation import Evaluation
 from mcroc.strategies.measurement import Measurement, measure, seed_from, title_of
 from mcroc.study.analysis.models import Models, check_models
@@ -22,7 +24,8 @@ from mcroc.study.settings import Settings
 
 RESULT_COLUMNS = {
     **dict.fromkeys(("dataset", "model", "strategy", "aggregate"), "str"),
-    **dict.fromkeys(("estimate", "low", "high", "standard_error", "confidence_level"), "float64"),
+    **dict.fromkeys(("estimate", "low", "high", "standard_error", "monte_carlo_error"), "float64"),
+    "confidence_level": "float64",
     "is_bound": "bool",
     **dict.fromkeys(("quantity", "method", "note"), "str"),
 }
@@ -75,7 +78,7 @@ def analyse(predictions: Sequence[Predictions], settings: Settings) -> Analysis:
     leading = analysis.models.scores
     pooled = {model: data.pooled() for model, data in leading.items() if data.aggregate == "fold_mean"}
     results, comparisons = [], []
-    for name, strategy in settings.resolved_strategies().items():
+    for name, strategy in strategies_for(analysis.models, settings).items():
         about = {"dataset": analysis.dataset, "strategy": name}
         rows = [
             _gap(one.model, "single" if one.fold is None else "fold_mean", strategy.title, error)
@@ -94,8 +97,20 @@ def analyse(predictions: Sequence[Predictions], settings: Settings) -> Analysis:
     return analysis
 
 
+def strategies_for(models: Models, settings: Settings) -> dict[str, Strategy]:
+    """Any strategy but the ordered volume would take a marker for each class's own score, and so is refused."""
+    strategies = settings.resolved_strategies()
+    if not models.are_markers or not models.scores:
+        return strategies
+    for name, strategy in strategies.items():
+        if not isinstance(strategy, OrderedVus):
+            raise InputError(f"One marker for ordered classes has no {name!r}. Use the strategy 'ordered_vus'.")
+    classes = next(iter(models.scores.values())).labels
+    return {name: MarkerVus(one.order or classes) for name, one in strategies.items()}
+
+
 def _one_strategy(
-    analysis: Analysis, name: str, strategy: Any, scores: Mapping[str, Scores], *, leads: bool
+    analysis: Analysis, name: str, strategy: Strategy, scores: Mapping[str, Scores], *, leads: bool
 ) -> tuple[list[Row], list[Row]]:
     rows, measured = [], {}
     for model, data in scores.items():
@@ -128,6 +143,7 @@ def _gap(model: str, aggregate: str, quantity: str, error: InputError) -> Row:
 
 def _result(measured: Measurement, settings: Settings) -> Row:
     row: Row = {"aggregate": measured.data.aggregate, "quantity": measured.title, "estimate": measured.value}
+    row["monte_carlo_error"] = measured.details.get("monte_carlo_error", 0.0)
     try:
         found = interval_around(
             measured,

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,12 +19,14 @@ class Models:
     """`scores` has each usable model as reports lead with it: the mean over folds, or the one test set.
 
     The models of one of `families` scored the same rows in the same way. `faults` says why a model is unusable.
+    If `are_markers`, a model is one marker for ordered classes, which stands in every column of its scores.
     """
 
     names: tuple[str, ...]
     scores: dict[str, Scores]
     families: list[list[str]]
     faults: dict[str, InputError]
+    are_markers: bool
 
     def are_paired(self, a: str, b: str) -> bool:
         return any(a in family and b in family for family in self.families)
@@ -39,7 +41,7 @@ def check_models(predictions: Sequence[Predictions]) -> Models:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", McrocWarning)  # each is also among the notes of the scores
-                data = scores[one.model] = one.checked()
+                data = scores[one.model] = _checked(one)
         except InputError as error:
             faults[one.model] = error.with_traceback(None)
             continue
@@ -54,7 +56,17 @@ def check_models(predictions: Sequence[Predictions]) -> Models:
     names = [[one.model for one in family] for family in families]
     for family_names in names:
         scores |= in_one_order({name: scores[name] for name in family_names})
-    return Models(tuple(one.model for one in predictions), scores, names, faults)
+    return Models(tuple(one.model for one in predictions), scores, names, faults, any(map(_is_marker, predictions)))
+
+
+def _is_marker(one: Predictions) -> bool:
+    return one.scores.ndim == 1 and one.positive is None and len(one.classes) > 2
+
+
+def _checked(one: Predictions) -> Scores:
+    if _is_marker(one):
+        one = replace(one, scores=np.repeat(one.scores[:, np.newaxis], len(one.classes), axis=1))
+    return one.checked()
 
 
 def _same_cases(a: Predictions, b: Predictions) -> bool:

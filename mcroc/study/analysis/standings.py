@@ -45,7 +45,7 @@ def pair(comparisons: pd.DataFrame, a: Any, b: Any) -> dict[str, Any] | None:
 def standings(rows: pd.DataFrame, comparisons: pd.DataFrame) -> dict[str, Standing]:
     """For one data set's rows of one strategy: the best, those not significantly worse, and those with no test."""
     ranked = list(best_first(rows).itertuples())
-    if len(rows) < 2 or not ranked:
+    if len(ranked) < 2:
         return {}
     values = without_rounding_error(np.array([row.estimate for row in ranked]))
     found: dict[str, Standing] = {}

@@ -1,0 +1,56 @@
+"""Predictions to report on, and a check that no two texts of a figure overlap."""
+
+from itertools import combinations
+
+import numpy as np
+from matplotlib.text import Text
+
+from mcroc.io.predictions import Predictions
+from mcroc.study.settings import Settings
+
+AWKWARD = ("$x_1$", "a&b_50%", "<b>", "=1+1", "../x", "_first", "[red]x[/red]", "NA")
+QUICK = {"curves": {"n_resamples": 20}, "figures": {"formats": ["svg"]}}
+
+
+def settings(**values):
+    return Settings.parse(QUICK | values)
+
+
+def predictions(models=("weak", "strong"), classes=("a", "b", "c"), n_rows=120, dataset="data", **fields):
+    """Each model is better than the one before. The classes take turns, row by row."""
+    rng, truth = np.random.default_rng(0), fields.pop("truth", np.arange(n_rows) % len(classes))
+    made = []
+    for model, signal in zip(models, np.linspace(0.5, 3, len(models)), strict=True):
+        odds = np.exp(rng.normal(size=(len(truth), len(classes))) + signal * np.eye(len(classes))[truth])
+        scores = odds / odds.sum(axis=1, keepdims=True)
+        about = {"dataset": dataset, "model": model, "classes": tuple(classes), "kind": "probability"}
+        made.append(Predictions(**about, truth=truth, scores=scores, case=np.arange(len(truth)), **fields))
+    return made
+
+
+def drawn_texts(figure):
+    """The box of each text that is really drawn; an axis keeps labels for ticks that it does not show."""
+    boxes, draw = {}, Text.draw
+
+    def record(text, renderer):
+        if text.get_visible() and text.get_text():
+            boxes[text] = text.get_window_extent(renderer)
+        draw(text, renderer)
+
+    Text.draw = record
+    try:
+        figure.draw_without_rendering()
+    finally:
+        Text.draw = draw
+    return boxes
+
+
+def collisions(figure):
+    """Texts that overlap each other or leave the figure."""
+    boxes = drawn_texts(figure)
+    page = figure.bbox.padded(1)
+    outside = [
+        text.get_text() for text, box in boxes.items() if not (page.contains(*box.min) and page.contains(*box.max))
+    ]
+    shrunk = [(text.get_text(), box.padded(-0.5)) for text, box in boxes.items()]
+    return outside + [(a, b) for (a, box_a), (b, box_b) in combinations(shrunk, 2) if box_a.overlaps(box_b)]

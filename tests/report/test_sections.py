@@ -1,0 +1,76 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import mcroc
+from mcroc.report.exhibits import Drawing
+from mcroc.report.figures.style import PRESETS, looks, styled
+from mcroc.report.sections import classes, curves, estimates, pairs
+from mcroc.report.sections.subject import Subject
+from mcroc.study.analysis import curves as traces
+from mcroc.study.analysis.estimates import analyse
+from tests.report.helpers import AWKWARD, collisions, predictions, settings
+
+LONG = [f"boosting(learning_rate=0.1, max_depth={depth}, n_estimators=500)" for depth in range(4)]
+
+
+def exhibits(stored, sections=(estimates, curves, classes, pairs), **values):
+    """The figures by name, and the notes."""
+    analysis = analyse(stored, settings(**values))
+    subject = Subject(analysis, looks(analysis.models.names))
+    with styled(subject.preset):
+        made = [exhibit for module in sections for exhibit in module.section(subject)]
+    return {one.name: one for one in made if isinstance(one, Drawing)}, [one for one in made if isinstance(one, str)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("style", "n_classes"), [("two_columns", 26), ("one_column", 7), ("slides", 4)])
+def test_a_dozen_models_fit_at_true_size(style, n_classes):
+    names = [f"diaporthe-stem-canker {k}" if k % 5 == 0 else f"c{k}" for k in range(n_classes)]
+    stored = predictions([*AWKWARD, *LONG], names, 6 * n_classes)
+    figures, _ = exhibits(stored, strategies=["ova", "hand_till"][n_classes < 26 :], figures={"style": style})
+    assert {"estimates", "curves-hand_till", "classes", "pairs", "difference-hand_till"} <= figures.keys()
+    assert {name: found for name, one in figures.items() if (found := collisions(one.figure))} == {}
+    assert figures["classes"].figure.get_figwidth() == PRESETS[style].width
+    assert len(figures["classes"].figure.axes) == n_classes
+
+
+def test_the_numbers_behind_a_figure_are_those_of_the_library():
+    weak, strong = predictions(fold=np.arange(120) // 60)
+    figures, _ = exhibits([weak, strong], (curves, pairs), strategies="pairwise", seed=3)
+    band = mcroc.band(strong.truth, strong.scores, "pairwise", folds=strong.fold, n_resamples=20, rng=3)
+    numbers = figures["curves-pairwise"].numbers.query("model == 'strong' and averaging == 'vertical'")
+    np.testing.assert_allclose(numbers.query("element != 'curve'")[["fpr", "tpr", "low", "high"]], band.to_frame())
+    curve = numbers.query("element == 'curve'")
+    assert [np.trapezoid(curve["tpr"], curve["fpr"]), *numbers["auc"].unique()] == pytest.approx([band.auc] * 2)
+    cell = figures["pairs"].numbers.query("model == 'strong' and positive == 'a' and negative == 'c'")
+    assert (
+        cell["auc"].item()
+        == mcroc.evaluate(strong.truth, strong.scores, "pairwise", folds=strong.fold).matrix.iloc[0, 2]
+    )
+
+
+def test_two_classes_have_one_curve_figure():
+    figures, _ = exhibits(predictions(classes=("common", "rare"), truth=(np.arange(90) % 3 == 0).astype(int)))
+    assert list(figures) == ["estimates", "curves", "difference"]
+    assert len(figures["estimates"].figure.axes) == 1
+    assert figures["curves"].figure.get_suptitle() == "data: rare against common"
+
+
+def test_one_column_for_either_class_gives_the_same_curve():
+    (both,) = predictions(["both"], ("a", "b"))
+    stored = [replace(both, model=name, positive=name, scores=both.scores[:, k]) for k, name in enumerate("ab")]
+    numbers = exhibits(stored, [curves])[0]["curves"].numbers.query("element == 'curve' and averaging == 'vertical'")
+    np.testing.assert_allclose(*(own[["fpr", "tpr", "auc"]] for _, own in numbers.groupby("model")))
+
+
+def test_many_classes_are_summarised(monkeypatch):
+    monkeypatch.setattr(traces, "MOST_CURVES", 1000)
+    monkeypatch.setattr(traces, "_MOST_BAND_ENTRIES", 1000)
+    figures, notes = exhibits(predictions(["only"], [f"c{k}" for k in range(45)], 135), strategies=["ova", "hand_till"])
+    assert list(figures) == ["estimates", "curves-ova", "class-areas", "classes", "areas-of-pairs", "pairs"]
+    assert "the 12 hardest of 45 classes" in figures["classes"].figure.get_suptitle()
+    assert any("no curve for Hand-Till M. Its mean is over 1,980 curves" in note for note in notes)
+    assert any("There is no band" in note for note in notes)
+    assert "band" not in figures["curves-ova"].figure.axes[0].get_title()
