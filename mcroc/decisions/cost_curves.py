@@ -1,4 +1,4 @@
-"""Cost curves (Drummond and Holte 2006): the lowest cost that a model reaches under every operating condition."""
+"""Cost curves (Drummond and Holte): the lowest cost that a model reaches under every operating condition."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Unpack

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcroc.decisions.conditions import TIE
 from mcroc.decisions.cross_fitting import class_shares, row_masses
 from mcroc.inference.levels import critical_value
 from mcroc.inference.score_interval import ScoreInterval
@@ -34,7 +35,7 @@ def loss_influence(data: Scores, losses: Floats, priors: Floats | None) -> tuple
 
 
 def expected_cost(cells: Cells, said: Integers, costs: Floats, priors: Floats | None, level: float) -> Estimate:
-    """Student's interval, united with the classes' Wilson intervals squared and added (Newcombe 1998).
+    """A logit interval, united with the classes' Wilson intervals squared and added (Newcombe 1998).
 
     The second allows for errors that a small class has not shown, so the interval never has zero width.
     """
@@ -51,5 +52,15 @@ def expected_cost(cells: Cells, said: Integers, costs: Floats, priors: Floats | 
         for rate, size in zip(rates, cells.effective_counts, strict=True)
     ]
     down, up = np.linalg.norm((np.transpose(ends) - rates) * mix * spans, axis=1)
-    low, high = max(value - max(reach, down), mix @ least), min(value + max(reach, up), mix @ (least + spans))
-    return Estimate(value, float(min(low, value)), float(max(high, value)), error)
+    floor, room = float(mix @ least), float(mix @ spans)
+    low, high = (floor + room * end for end in _on_logit_scale((value - floor) / (room or 1), reach / (room or 1)))
+    return Estimate(value, float(max(min(low, value - down), floor)), float(max(high, value + up)), error)
+
+
+def _on_logit_scale(share: float, reach: float) -> tuple[float, float]:
+    from scipy.special import expit, logit
+
+    if not TIE < share < 1 - TIE:
+        return share, share
+    step = reach / (share * (1 - share))
+    return expit(logit(share) - step), expit(logit(share) + step)

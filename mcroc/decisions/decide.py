@@ -151,8 +151,8 @@ def decide(
     --------
     >>> y, score = ["well", "well", "ill", "well", "ill", "ill"], [0.1, 0.2, 0.3, 0.4, 0.6, 0.9]
     >>> best = decide(y, score, costs={"ill": {"well": 5}}, pos_label="ill").best
-    >>> best.rule, best.predict([0.25, 0.35]).tolist()
-    (ill if score >= 0.3, ['well', 'ill'])
+    >>> best.rule, best.predict([0.22, 0.35]).tolist()
+    (ill if score >= 0.25, ['well', 'ill'])
     """
     named = by_name(scores)
     models = for_rules(sample_models(y_true, named, shared))

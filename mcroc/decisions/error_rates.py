@@ -60,12 +60,10 @@ class ErrorRates(Result):
         return replace(view, errors=((0, 1), (1, 2), (2, 0))), replace(view, errors=((0, 2), (1, 0), (2, 1)))
 
     def describe(self) -> str:
-        table = frame({"error": self.error_names}).join(
-            frame(dict(zip(self.models, self.points, strict=True))), rsuffix=" "
-        )
+        table = frame(dict(zip(self.models, self.points, strict=True))).set_axis(self.error_names)
         return (
             f"Error rates as shares of the true class ({self.method}{pooled_words(self.aggregate)})\n"
-            f"{table.to_string(index=False, max_rows=30, float_format='{:.4f}'.format)}"
+            f"{table.to_string(max_rows=30, float_format='{:.4f}'.format)}"
         )
 
     def to_frame(self) -> "pd.DataFrame":

@@ -1,4 +1,4 @@
-"""The ROC convex hull over several classifiers (Provost and Fawcett 2001), and what can be read from it."""
+"""The ROC convex hull over several classifiers, and what can be read from it."""
 
 import math
 from collections.abc import Mapping
@@ -51,6 +51,7 @@ class JointHull(Shape):
 
     vertices: tuple[Vertex, ...]
     members: Mapping[str, Member]
+    name: str
 
     @property
     def never_best(self) -> tuple[str, ...]:
@@ -135,7 +136,9 @@ class BestVertex(Result):
         )
 
     def to_frame(self) -> "pd.DataFrame":
-        return one_row(self, "model", "threshold", "fpr", "tpr", "slope", "cost", "prevalence")
+        return one_row(self, "model", "threshold", "fpr", "tpr", "slope", "cost", "prevalence").astype(
+            {"threshold": float}
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -158,7 +161,7 @@ class Mix(Result):
     def to_frame(self) -> "pd.DataFrame":
         pair = (self.first, self.second)
         columns = {name: [getattr(vertex, name) for vertex in pair] for name in ("model", "threshold", "fpr", "tpr")}
-        return frame(columns | {"probability": [1 - self.probability, self.probability]})
+        return frame(columns | {"probability": [1 - self.probability, self.probability]}).astype({"threshold": float})
 
 
 def joint_hull(classifiers: Mapping[Any, Shape | Confusion | tuple[float, float]]) -> JointHull:
@@ -185,7 +188,9 @@ def joint_hull(classifiers: Mapping[Any, Shape | Confusion | tuple[float, float]
     corners = _without_rounding(fpr, tpr, order[kernels.hull_vertices(fpr[order], tpr[order])].tolist())
     inner = [_vertex(members, fpr[corner], tpr[corner]) for corner in corners[1:-1]]
     vertices = (Vertex(ALWAYS_NEGATIVE, None, 0.0, 0.0), *inner, Vertex(ALWAYS_POSITIVE, None, 1.0, 1.0))
-    return JointHull(fpr=fpr[corners], tpr=tpr[corners], vertices=vertices, members=members)
+    problems = {given.name for given in classifiers.values() if isinstance(given, Curve)}
+    name = problems.pop() if len(problems) == 1 else ""
+    return JointHull(fpr=fpr[corners], tpr=tpr[corners], vertices=vertices, members=members, name=name)
 
 
 def _member(name: str, given: Any) -> Member:

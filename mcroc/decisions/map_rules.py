@@ -6,7 +6,8 @@ import numpy as np
 
 from mcroc.compiled import kernel, thread_map
 from mcroc.decisions.conditions import TIE
-from mcroc.decisions.cross_fitting import Mask, Splits, class_shares, row_masses
+from mcroc.decisions.cross_fitting import Mask, Splits, row_masses
+from mcroc.decisions.recalibration import recalibration
 from mcroc.decisions.thresholds import cheapest_cutoffs
 from mcroc.decisions.weight_search import class_recalls, tune_weights
 from mcroc.results import Floats, Integers
@@ -57,24 +58,25 @@ def spread_out(points: Floats, centre: Floats) -> Integers:
 def _cheapest_weights(data: Scores, points: Floats, anchors: Integers) -> Floats:
     """Tuning at every point would be slow, so each takes the cheapest rule from a pool that all share.
 
-    The pool holds the trivial rules, every point's Bayes rule, and that rule with the correction that tuning
-    found at the nearest anchor.
+    The pool holds the trivial rules, every point's Bayes rule on the recalibrated probabilities, and that rule
+    with the correction that tuning found at the nearest anchor.
     """
     values, masses, n_classes = np.ascontiguousarray(data.values, np.float64), row_masses(data), len(data.labels)
-    bayes = np.maximum(points, TIE) / class_shares(data)
-    tuned = np.array(
-        [
-            tune_weights(values, data.codes, points[k][data.codes] * masses, 1 - np.eye(n_classes), bayes[k])[0]
-            for k in anchors
-        ]
-    )
+    sharpness, offsets = recalibration(values, data.codes, masses)
+    bayes, errors = _from_logs((np.log(np.maximum(points, TIE)) + offsets) / sharpness), 1 - np.eye(n_classes)
+    tuned = [tune_weights(values, data.codes, points[k][data.codes] * masses, errors, bayes[k])[0] for k in anchors]
     nearest = np.argmin([((points - points[k]) ** 2).sum(axis=1) for k in anchors], axis=0)
-    pool = np.concatenate([bayes, tuned[nearest] * (bayes / bayes[anchors][nearest])])
+    corrections = np.log(tuned) - np.log(bayes[anchors])
+    pool = np.concatenate([bayes, _from_logs(np.log(bayes) + corrections[nearest])])
     recalls = np.concatenate([np.eye(n_classes), class_recalls(values, data.codes, masses, pool)])
     pool = np.concatenate([np.where(np.eye(n_classes), np.inf, 0), pool])
     best = np.empty(len(points), np.int64)
     _most_right(points, recalls, best)
     return pool[best]
+
+
+def _from_logs(logs: Floats) -> Floats:
+    return np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -600))
 
 
 @kernel

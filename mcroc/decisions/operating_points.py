@@ -49,7 +49,8 @@ class Goal:
 class OperatingPoint(Result):
     """A threshold chosen on all rows. `confusion`, the rates and `cost` are cross-fitted unless that was turned off.
 
-    `apparent` is the point of `curve` itself. `cost` is the expected cost of a case, for the criterion "cost".
+    `threshold` lies midway between two observed scores. `apparent` is the point of `curve` itself, with the upper
+    of the two as its threshold. `cost` is the expected cost of a case, for the criterion "cost".
     """
 
     threshold: float
@@ -99,7 +100,9 @@ class OperatingPoint(Result):
         table = one_row(
             self, "criterion", "threshold", "tpr", "tpr_low", "tpr_high", "fpr", "fpr_low", "fpr_high", "cost"
         )
-        return table.assign(apparent_tpr=self.apparent.tpr, apparent_fpr=self.apparent.fpr, method=self.method)
+        return table.astype({"cost": float}).assign(
+            apparent_tpr=self.apparent.tpr, apparent_fpr=self.apparent.fpr, method=self.method
+        )
 
 
 def operating_point(
@@ -135,8 +138,8 @@ def operating_point(
     Examples
     --------
     >>> point = operating_point([0, 0, 0, 1, 0, 1, 1, 1], range(8), specificity=1, cross_fit=False)
-    >>> point.threshold, point.tpr, point.predict([4.5, 6]).tolist()
-    (5.0, 0.75, [0, 1])
+    >>> point.threshold, point.tpr, point.predict([4.2, 6]).tolist()
+    (4.5, 0.75, [0, 1])
     """
     data = two_class_sample(y_true, y_score, neg_label, shared)
     goal = check_goal(data, criterion, cost_fp, cost_fn, prevalence, sensitivity, specificity)
@@ -194,19 +197,23 @@ def operating_point_of(
     for choosing, scoring in splits:
         called[scoring] = scores[scoring] >= cutoff(curve_of(data.subset(choosing)))
     cells, errors = class_cells(data), 1 - np.eye(2)
-    fpr, fnr = (expected_cost(cells, called, errors, side, level) for side in np.eye(2))
     chosen = cutoff(curve)
+    here = (scores >= chosen).astype(np.int64)
+    # The splits' thresholds can differ widely from the one that is returned, so its own intervals are united in.
+    (fpr, own_fpr), (fnr, own_fnr) = (
+        [expected_cost(cells, said, errors, side, level) for said in (called, here)] for side in np.eye(2)
+    )
     threshold = np.inf if np.isnan(chosen) else float(chosen)
     return OperatingPoint(
         threshold=threshold,
         criterion=goal.criterion,
         goal=goal.words,
         confusion=_counts(data, called, None if splits.cross_fitted else threshold),
-        apparent=_counts(data, scores >= chosen, threshold),
-        tpr_low=1 - fnr.high,
-        tpr_high=1 - fnr.low,
-        fpr_low=fpr.low,
-        fpr_high=fpr.high,
+        apparent=_counts(data, here, float(curve.thresholds[goal.point_on(curve)])),
+        tpr_low=1 - max(fnr.high, own_fnr.high),
+        tpr_high=1 - min(fnr.low, own_fnr.low),
+        fpr_low=min(fpr.low, own_fpr.low),
+        fpr_high=max(fpr.high, own_fpr.high),
         cost=None if goal.stakes is None else goal.stakes[0] * fpr.value + goal.stakes[1] * fnr.value,
         confidence_level=level,
         cross_fitted=splits.cross_fitted,

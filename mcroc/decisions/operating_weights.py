@@ -1,4 +1,4 @@
-"""The volume under the operating points of a grid of class weights (Landgrebe and Duin 2007)."""
+"""The volume under the operating points of a grid of class weights (Landgrebe and Duin 2006-07)."""
 
 import math
 from dataclasses import dataclass

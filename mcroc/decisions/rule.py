@@ -60,8 +60,10 @@ class DecisionRule(Result):
         return f"least expected cost with class weights {weights}"
 
     def to_frame(self) -> "pd.DataFrame":
-        if self.class_weights is None:
-            return frame({"positive": [self.labels[1]], "threshold": [self.threshold], "always": [self.always]})
+        if self.always is not None:
+            return frame({"always": [self.always]})
+        if self.threshold is not None:
+            return frame({"positive": [self.labels[1]], "threshold": [self.threshold]})
         return frame({"class": self.labels, "weight": self.class_weights})
 
 

@@ -13,15 +13,24 @@ NEVER = np.nan  # no score is at least this, not even an infinite one
 
 
 def cutoffs(curve: Curve, points: Integers) -> Floats:
-    """The thresholds of these points. The two ends of the curve stay "never" and "always" on scores not yet seen."""
-    inner = np.where(points == len(curve.fpr) - 1, -np.inf, curve.thresholds[points])
-    return np.where(points == 0, NEVER, inner)
+    """Thresholds for new rows: midway between the scores on either side of each point, which favours neither class.
+
+    The two ends of the curve stay "never" and "always", whatever scores come.
+    """
+    last = len(curve.fpr) - 1
+    above, below = curve.thresholds[points], curve.thresholds[np.minimum(points + 1, last)]
+    with np.errstate(invalid="ignore"):
+        middle = above / 2 + below / 2
+    inner = np.where(middle > below, middle, above)  # next to an infinite score, or one step apart, there is no middle
+    return np.where(points == 0, NEVER, np.where(points == last, -np.inf, inner))
 
 
 def cheapest_cutoffs(data: Scores, x: Floats) -> Floats:
     """The best threshold for each probability cost."""
-    hull = curve_of(data).hull()
-    return cutoffs(hull, CostLines(hull.fpr, hull.tpr).best(x))
+    curve = curve_of(data)
+    hull = curve.hull()
+    vertices = CostLines(hull.fpr, hull.tpr).best(x)
+    return cutoffs(curve, np.where(vertices == 0, 0, curve.points_at(hull.thresholds[vertices])))
 
 
 def held_out_costs(data: Scores, masses: Floats, splits: Splits, x: Floats) -> Floats:

@@ -10,7 +10,7 @@ from mcroc.io.files import safe_name
 from mcroc.io.store import RunFolder
 from mcroc.report.exhibits import Cell, TextTable
 from mcroc.report.markup import read_csv
-from mcroc.report.wording import NO_VALUE, number, p_value, span
+from mcroc.report.wording import NO_VALUE, estimate_cell, number, p_value
 from mcroc.study.analysis.decisions import findings
 from mcroc.study.analysis.decisions.case import DECISION_COLUMNS, decision_rows
 from mcroc.study.analysis.estimates import Analysis, table_of
@@ -39,7 +39,7 @@ def _cell(row: Any) -> Cell:
         return Cell(p_value(row.estimate))
     if math.isnan(row.low):
         return Cell(number(row.estimate))
-    return Cell(number(row.estimate), span(row.low, row.high))
+    return estimate_cell(row.estimate, row.low, row.high)
 
 
 def decisions_and_notes(analysis: Analysis) -> tuple[pd.DataFrame | None, list[str]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
-from pydantic import Field, StrictBool, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
 from mcroc.decisions.class_order import ClassOrder
 from mcroc.decisions.conditions import check_count, error_stakes
@@ -36,6 +36,15 @@ Method = Literal[
 ]
 METHODS: tuple[Method, ...] = get_args(Method)[:-1]
 
+
+def _as_dict(table: Any) -> Any:
+    """A pandas object keeps its class names in the manifest."""
+    if not hasattr(table, "to_dict"):
+        return table
+    return table.T.to_dict() if is_named(table) else table.to_numpy()
+
+
+ByClass = Annotated[Anything, BeforeValidator(_as_dict)]
 Rate = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Shape = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -46,9 +55,9 @@ class Conditions(Table):
 
     methods: Annotated[tuple[Method, ...], OneOrMany] = ("rules", "map")
     classes: tuple[ClassName, ...] | None = None
-    costs: Anything = None
-    priors: Anything = None
-    belief: Anything = 1.0
+    costs: ByClass = None
+    priors: ByClass = None
+    belief: ByClass = 1.0
     positive: ClassName | None = None
     negative: ClassName | None = None
     cost_fp: Amount | None = None
@@ -135,7 +144,7 @@ class Conditions(Table):
 class DecisionSettings(Conditions):
     """Each table of `datasets` replaces keys for the data set of its name."""
 
-    datasets: dict[str, dict[str, Anything]] = Field(default_factory=dict)
+    datasets: dict[str, dict[str, ByClass]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _overrides_are_sound(self) -> Self:

@@ -11,6 +11,7 @@ from mcroc.errors import InputError
 from mcroc.inference import bands, bootstrap
 from mcroc.inference.levels import FEWEST_RESAMPLES
 from mcroc.strategies import get_strategy
+from mcroc.study.decision_settings import DecisionSettings
 from mcroc.study.tables import OneOrMany, Table, plain
 
 
@@ -89,6 +90,7 @@ class Settings(Table):
     intervals: Intervals = Intervals()
     curves: Curves = Curves()
     figures: Figures = Figures()
+    decisions: DecisionSettings | None = None
 
     @classmethod
     def from_manifest(cls, manifest: Mapping[str, Any], /, **changes: Any) -> Self:

@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import beta
 
 import mcroc
+from mcroc.decisions.recalibration import recalibration
 from tests.decisions.samples import gaussian_classes, posteriors, specialists
 from tests.fixtures import B20_S, B20_T, B20_Y, tied_sample
 
@@ -41,8 +42,16 @@ def test_costs_near_the_bayes_costs_even_for_a_miscalibrated_model():
     found = mcroc.best_model_map(y, models, **SMALL)
     many = posteriors(gaussian_classes(1, 60_000)[1])
     bayes = [1 - 3 * (many * point).max(axis=1).mean() for point in found.points]
-    assert found.costs == pytest.approx(np.c_[bayes, bayes], abs=0.015)
-    assert found.clear.mean() < 0.1
+    excess = found.costs - np.c_[bayes, bayes]
+    assert np.abs(excess).max() < 0.015
+    assert np.abs(excess.mean(axis=0)).max() < 0.005
+    assert not found.clear.any()
+
+
+def test_recalibration_undoes_a_temperature_and_a_shift():
+    y, likelihoods = gaussian_classes(0, 20_000)
+    sharpness, offsets = recalibration(posteriors(4 * likelihoods, np.exp([4, 0, -2])), y, np.ones(len(y)))
+    assert (sharpness, *offsets - offsets[1]) == pytest.approx((0.25, -1, 0, 0.5), abs=0.04)
 
 
 def test_on_noise_no_model_beats_the_trivial_rule_unless_cross_fitting_is_off():

@@ -69,7 +69,7 @@ def test_on_gaussian_classes_the_cost_nears_the_bayes_cost_despite_miscalibratio
 
 def test_two_classes_take_the_best_threshold_of_any_scores():
     found = mcroc.decide(B20_Y, 100 * B20_S - 70, cross_fit=False).best
-    assert (found.rule.threshold, found.cost) == pytest.approx((-10, 0.35))
+    assert (found.rule.threshold, found.cost) == pytest.approx((-12.5, 0.35))
     assert np.isnan(found.bayes_cost)
     by_matrix = mcroc.decide(B20_Y, np.c_[1 - B20_S, B20_S], costs=[[0, 1], [3, 0]], priors=[0.7, 0.3]).best
     assert by_matrix.cost == pytest.approx(mcroc.operating_point(B20_Y, B20_S, cost_fn=3, prevalence=0.3).cost)

@@ -24,7 +24,8 @@ from tests.reference import expected
 )
 def test_each_criterion(options, threshold, fpr, tpr):
     point = mcroc.operating_point(B20_Y, B20_S, cross_fit=False, **options)
-    assert (point.threshold, point.fpr, point.tpr) == pytest.approx((threshold, fpr, tpr))
+    assert (point.apparent.threshold, point.fpr, point.tpr) == pytest.approx((threshold, fpr, tpr))
+    assert point.threshold == pytest.approx((threshold + B20_S[threshold > B20_S].max()) / 2)
     assert point.fpr_low <= fpr < point.fpr_high
     assert point.tpr_low < tpr < point.tpr_high
 
@@ -39,8 +40,8 @@ def test_equals_proc(outside_data, marker):
             expected(case, quantity),
         )
         assert (point.apparent.tnr, point.apparent.tpr) == pytest.approx((peer["specificity"], peer["sensitivity"]))
-        assert point.threshold == table[marker][table[marker] > peer["threshold"]].min()
-    assert point.threshold == expected(case, "youden_observed_threshold")
+        assert point.threshold == pytest.approx(peer["threshold"])
+    assert point.apparent.threshold == expected(case, "youden_observed_threshold")
 
 
 def test_each_row_is_scored_by_a_threshold_that_it_did_not_choose():
@@ -72,6 +73,15 @@ def test_splits_keep_groups_and_repeated_cases_whole():
     repeated = split_rows(twice, 3, 0).of_row
     assert np.array_equal(repeated[:90], repeated[90:])
     assert np.ptp(pd.crosstab(y, repeated[:90]).to_numpy(), axis=1).max() <= 1
+
+
+@pytest.mark.parametrize(
+    "scores", [[1, 2, 8, 9], [-np.inf, -np.inf, np.inf, np.inf], [1, 1, *[np.nextafter(1, 2)] * 2]]
+)
+def test_separated_classes_are_told_apart_on_held_out_rows(scores):
+    point = mcroc.operating_point([0, 0, 1, 1], scores)
+    assert (point.fpr, point.tpr) == (0, 1)
+    assert mcroc.decide([0, 0, 1, 1], scores).best.cost == 0
 
 
 def test_the_ends_of_the_curve_stay_trivial_on_new_scores():

@@ -17,6 +17,7 @@ from mcroc.decisions.hull import BestVertex, JointHull
 from mcroc.decisions.operating_points import OperatingPoint
 from mcroc.decisions.superiority import LcIndex, Superiority
 from mcroc.decisions.surface import RocSurface
+from mcroc.errors import warn
 from mcroc.report.decision_tables import NUMBERS_NAME, text_tables
 from mcroc.report.exhibits import Drawing, Exhibit, Numbers
 from mcroc.report.figures.canvas import Canvas, set_title
@@ -25,16 +26,16 @@ from mcroc.report.figures.decisions.painting import Sheet
 from mcroc.report.sections.subject import Subject
 from mcroc.report.wording import number
 from mcroc.study.analysis.decisions import findings
-from mcroc.study.analysis.decisions.case import Finding, decision_rows, stacked
+from mcroc.study.analysis.decisions.case import Finding, Gap, decision_rows, stacked
 
 _MOST_POINTS = 5_000
-_MOST_SURFACES = 6
+_MOST_SURFACES = 4
 
 # By the type of the result: its painter, and the panel's height as a share of its width.
 _PAINTERS: dict[type, tuple[Callable[..., Sheet], float]] = {
     Decisions: (expected_costs.paint_costs, 0),
     BestModelMap: (maps.paint_map, 0.9),
-    ErrorRates: (radar.paint_radar, 1),
+    ErrorRates: (radar.paint_radar, 0.95),
     JointHull: (roc_points.paint_hull, 1),
     BestVertex: (roc_points.paint_best_vertex, 1),
     OperatingPoint: (roc_points.paint_operating_points, 1),
@@ -49,8 +50,10 @@ _PAINTERS: dict[type, tuple[Callable[..., Sheet], float]] = {
 def section(subject: Subject) -> Iterator[Exhibit]:
     tables = []
     for finding in findings(subject.analysis):
+        if isinstance(finding, Gap):
+            warn(f"{subject.dataset}: {finding}")
         if isinstance(finding, str):
-            yield finding
+            yield str(finding)
             continue
         tables.append(decision_rows(subject.dataset, [finding]))
         yield from text_tables(tables[-1])
@@ -84,8 +87,8 @@ def _in_space(subject: Subject, shape: Any) -> tuple[Any, pd.DataFrame]:
     panels = dict(enumerate(shape, 1)) if not is_surface else shape
     best = sorted(panels, key=lambda name: -panels[name].volume)[:_MOST_SURFACES] if is_surface else panels
     shown = {name: panel for name, panel in panels.items() if name in best}
-    columns = 1 if preset.width <= 4 else 3 if len(shown) in (3, 5, 6) else 2
-    share = 0.5 if len(shown) == 1 and preset.width > 4 else 1.0
+    columns = 1 if preset.width <= 4 else 3 if preset.width > 8 and len(shown) == 3 else 2
+    share = 1.0 if preset.width <= 4 or columns == 3 else 0.45 * min(len(shown), 2)
     canvas = Canvas(preset, len(shown), columns=columns, share=share, subplot_kw={"projection": "3d"})
     for ax, (name, panel) in zip(canvas.axes, shown.items(), strict=True):
         sheet = (solids.paint_surface if is_surface else solids.paint_error_view)(panel, ax, subject.looks)

@@ -16,6 +16,7 @@ from mcroc.report.figures.decisions.painting import (
     Keys,
     Looks,
     Sheet,
+    Style,
     distinct,
     hollow,
     labelled,
@@ -40,13 +41,14 @@ _HATCHES = ("///", "..")
 
 @paints_many(CostCurve, size=_WIDE)
 def paint_cost_curves(curves: Mapping[str, CostCurve], ax: Axes, looks: Looks) -> Sheet:
-    guide = {"color": GUIDE, "linewidth": stroke(0.6)}
+    guide: Style = {"color": GUIDE, "linewidth": stroke(0.6)}
     ax.plot([0, 0.5, 1], [0, 0.5, 0], **guide, zorder=1)
     keys: Keys = {}
     for place, (name, curve) in enumerate(curves.items()):
         look = looks[name]
         if curve.low is not None and curve.high is not None:
-            ax.fill_between(curve.grid, curve.low, curve.high, color=look.color, alpha=0.13, linewidth=0)
+            ax.fill_between(curve.grid, curve.low, curve.high, color=look.color, alpha=0.1, linewidth=0)
+            ax.plot(curve.grid, np.c_[curve.low, curve.high], **look.line, linewidth=stroke(0.35))
         elif len(curves) == 1:
             ends = zip(curve.lines.fpr, curve.lines.tpr, strict=True)
             ax.add_collection(
@@ -65,6 +67,8 @@ def paint_cost_curves(curves: Mapping[str, CostCurve], ax: Axes, looks: Looks) -
     levels = distinct(percent(one.confidence_level) for one in curves.values() if one.confidence_level)
     subjects = distinct(one.name + pooled_words(one.aggregate) for one in curves.values())
     title = f"Cost curve of {subjects}" + (levels and f"; simultaneous {levels} band")
+    if 0 < (n_bands := sum(one.low is not None for one in curves.values())) < len(curves):
+        title += f" for {n_bands} of the models"
     return Sheet(title, keys | {"trivial rules": sample(**guide)})
 
 
@@ -79,7 +83,7 @@ def draw_strip(
         ax.fill_between([left, right], middle - half, middle + half, facecolor=colour, linewidth=0)
         if look is not None and right - left > 0.02:
             count = int((right - left) / 0.08) + 1
-            style = hollow(INK, look.marker) | ({"markerfacecolor": INK} if is_clear else {})
+            style: Style = hollow(INK, look.marker) | {"markerfacecolor": INK if is_clear else "none"}
             ax.plot(left + (np.arange(count) + 0.5) / count * (right - left), [middle] * count, **style)
     ax.vlines(bounds, middle - half, middle + half, color=INK, linewidth=stroke(0.3))
     ax.set(xlim=(0, 1), ylim=(0, 1.06 * top))
@@ -110,7 +114,7 @@ def paint_superiority(graph: Superiority, ax: Axes, looks: Looks) -> Sheet:
 @paints_one(LcIndex, names=lambda index: index.graph.lines, size=_WIDE)
 def paint_lc_index(index: LcIndex, ax: Axes, looks: Looks) -> Sheet:
     graph, (low, mode, high) = index.graph, index.triangle
-    styles = {
+    styles: dict[str, Style] = {
         name: {"facecolor": tint(looks[name].color, 0.45), "edgecolor": INK, "hatch": _HATCHES[place]}
         for place, name in enumerate(graph.lines)
     }

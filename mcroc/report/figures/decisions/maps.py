@@ -18,7 +18,6 @@ from mcroc.report.figures.decisions.painting import (
     Looks,
     Sheet,
     hollow,
-    mark_size,
     paints_one,
     sample,
     staggered,
@@ -94,16 +93,14 @@ def _triangle(found: BestModelMap, ax: Axes, looks: Looks) -> Keys:
     for index, model in enumerate(found.models):
         look = looks[model]
         ink = "white" if look.color == INK else INK
-        for clear, style in ((True, hollow(ink) | {"markerfacecolor": ink}), (False, hollow())):
-            shown = centres[is_marked & (found.best == index) & (found.clear == clear)]
-            ax.plot(
-                *shown.T,
-                **style | {"marker": look.marker, "markersize": mark_size(0.7), "markeredgewidth": stroke(0.3)},
-            )
+        for clear in (True, False):
+            style = hollow(ink if clear else INK, look.marker, 0.7)
+            style.update(markerfacecolor=ink if clear else "none", markeredgewidth=stroke(0.3))
+            ax.plot(*centres[is_marked & (found.best == index) & (found.clear == clear)].T, **style)
         swatch = hollow(INK, look.marker, 1.7) | {"markerfacecolor": tint(look.color, _STRONG)}
         keys[_with_share(found, index)] = sample(**swatch)
     _label_sides(ax, found.labels)
-    ax.set(xlim=(-0.09, 1.09), ylim=(-0.15, _HEIGHT + 0.04), aspect="equal")
+    ax.set(xlim=(-0.09, 1.09), ylim=(-0.17, _HEIGHT + 0.04), aspect="equal")
     ax.set_axis_off()
     return keys | _noise_keys(found)
 
@@ -129,9 +126,11 @@ def _label_sides(ax: Axes, labels: tuple[str, ...]) -> None:
         for share in (0.2, 0.4, 0.6, 0.8):
             foot, along = start + share * (end - start), start - third
             ax.plot(*np.transpose([foot, foot + 0.015 * along]), color=INK, linewidth=stroke(0.5))
-            ax.text(*foot + 0.05 * along, f"{share:g}", size=size, ha="center", va="center")
+            x, y = foot + 0.05 * along
+            ax.text(x, y, f"{share:g}", size=size, ha="center", va="center")
         label = literal(f"Class {names[k]}: share of cost × prior")
-        ax.text(*(start + end) / 2 + 0.125 * outward, label, rotation=angle, ha="center", va="center", in_layout=False)
+        x, y = (start + end) / 2 + 0.135 * outward
+        ax.text(x, y, label, rotation=angle, ha="center", va="center", in_layout=False)
 
 
 def _share_bars(found: BestModelMap, ax: Axes, looks: Looks) -> Keys:

@@ -16,6 +16,7 @@ from mcroc.report.figures.style import INK, Look, looks
 
 Looks = Mapping[str, Look]
 Keys = dict[str, Artist]
+Style = dict[str, Any]
 
 GUIDE = "#bbbbbb"
 _SIZE = (4.9, 4.8)  # square axes must be limited by the height, or the layout cuts off their title
@@ -78,7 +79,7 @@ def mark_size(share: float = 1.0) -> float:
     return share * float(rcParams["lines.markersize"])
 
 
-def hollow(color: str = INK, marker: str = "o", share: float = 1.0) -> dict[str, Any]:
+def hollow(color: str = INK, marker: str = "o", share: float = 1.0) -> Style:
     """Keywords for `Axes.plot`: open markers and no line."""
     edge = {"markerfacecolor": "none", "markeredgecolor": color, "markeredgewidth": stroke(0.5)}
     return {"marker": marker, "linestyle": "none", "markersize": mark_size(share), **edge}

@@ -55,7 +55,8 @@ def paint_radar(rates: ErrorRates, ax: Axes, looks: Looks) -> Sheet:
         )
         keys[f"guessing ({guess:.3g})"] = sample(color=GUIDE, linewidth=stroke(0.8))
     reach = 1.07 / (1 - 2 * max(max(width(label, size) for label in labels), 2.6 * size / 72) / inches)
-    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    height = 1.07 + 2 * reach * 2.8 * size / 72 / inches if is_level else reach
+    ax.set(xlim=(-reach, reach), ylim=(-height, height), aspect="equal")
     ax.set_axis_off()
     some = f"; the {len(shown)} largest of {len(rates.errors):,}" if len(shown) < len(rates.errors) else ""
     return Sheet(f"Error rates, true → predicted ({rates.method}{pooled_words(rates.aggregate)}){some}", keys)

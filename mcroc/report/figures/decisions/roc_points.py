@@ -19,6 +19,7 @@ from mcroc.report.figures.decisions.painting import (
     Keys,
     Looks,
     Sheet,
+    Style,
     distinct,
     hollow,
     labelled,
@@ -42,16 +43,22 @@ def _line(fpr: Floats, tpr: Floats, look: Look, marked: tuple[int, ...] | None =
     return Line(fpr[kept], tpr[kept], look, marked=marked)
 
 
-def _frame(ax: Axes) -> None:
-    frame_corner(ax, 1.0)
+def _frame(ax: Axes, reach: float = 1.0) -> None:
+    """The top left corner, where all that matters lies within `reach` of it."""
+    frame_corner(ax, next((size for size in (0.1, 0.2, 0.3, 0.5) if 1.15 * reach <= size), 1.0))
     ax.set(xlabel="False positive rate", ylabel="True positive rate", box_aspect=1)
+
+
+def _hold(ax: Axes, fpr: float, tpr: float) -> None:
+    if fpr > ax.get_xlim()[1] or tpr < ax.get_ylim()[0]:
+        _frame(ax)
 
 
 @paints_one(JointHull, names=lambda hull: hull.members)
 def paint_hull(hull: JointHull, ax: Axes, looks: Looks) -> Sheet:
     curves = {name: member for name, member in hull.members.items() if len(member.fpr) > 1}
     draw_lines(ax, [_line(member.fpr, member.tpr, looks[name], ()) for name, member in curves.items()], scale=0.75)
-    outline = {"color": "#cfcfcf", "linewidth": stroke(3)}
+    outline: Style = {"color": "#cfcfcf", "linewidth": stroke(3)}
     ax.plot(hull.fpr, hull.tpr, **outline, zorder=1.5)
     keys: Keys = {}
     for name, member in hull.members.items():
@@ -59,28 +66,35 @@ def paint_hull(hull: JointHull, ax: Axes, looks: Looks) -> Sheet:
         marked = np.reshape(corners, (-1, 2)).T if name in curves else (member.fpr, member.tpr)
         ax.plot(*marked, **looks[name].point, markersize=mark_size(1.3), zorder=4)
         keys[name if corners else f"{name} (never best)"] = key(looks[name], line=name in curves)
-    _frame(ax)
-    return Sheet("ROC convex hull", keys | {f"hull (area {number(hull.auc)})": sample(**outline)})
+    points = [(one.fpr[0], 1 - one.tpr[0]) for name, one in hull.members.items() if name not in curves]
+    _frame(ax, max(map(max, [*points, *((one.fpr, 1 - one.tpr) for one in hull.vertices[1:-1])]), default=1.0))
+    return Sheet(
+        f"ROC convex hull{hull.name and ' of '}{hull.name}",
+        keys | {f"hull (area {number(hull.auc)})": sample(**outline)},
+    )
 
 
 @paints_one(BestVertex, names=lambda best: best.hull.members)
 def paint_best_vertex(best: BestVertex, ax: Axes, looks: Looks) -> Sheet:
-    keys, style = paint_hull(best.hull, ax, looks).keys, {"color": INK, "linewidth": stroke(0.6)}
+    title, keys = paint_hull(best.hull, ax, looks)
+    style: Style = {"color": INK, "linewidth": stroke(0.6)}
     ax.axline((best.fpr, best.tpr), slope=best.slope, **style, zorder=3)
     ax.plot(best.fpr, best.tpr, **hollow(share=3), zorder=5)
+    _hold(ax, best.fpr, best.tpr)
     keys[f"iso-performance line (slope {best.slope:.3g})"] = sample(**style)
     keys[f"best: {best.model}"] = sample(**hollow(share=2))
-    return Sheet("ROC convex hull and the point of least cost", keys)
+    return Sheet(f"{title}, and the point of least cost", keys)
 
 
 @paints_one(Mix, names=lambda mix: mix.hull.members)
 def paint_mix(mix: Mix, ax: Axes, looks: Looks) -> Sheet:
-    keys = paint_hull(mix.hull, ax, looks).keys
+    title, keys = paint_hull(mix.hull, ax, looks)
+    _hold(ax, mix.second.fpr, mix.first.tpr)
     ends = np.array([(vertex.fpr, vertex.tpr) for vertex in (mix.first, mix.second)])
     ax.plot(*ends.T, color=INK, linewidth=stroke(0.6), zorder=3)
     ax.plot(mix.fpr, mix.tpr, **hollow(share=2), zorder=5)
     keys[f"mix (FPR {mix.fpr:.3g}, TPR {mix.tpr:.3g})"] = sample(**hollow(share=2))
-    return Sheet("ROC convex hull and a random mix of two corners", keys)
+    return Sheet(f"{title}, and a random mix of two corners", keys)
 
 
 @paints_many(OperatingPoint)
@@ -96,7 +110,7 @@ def paint_operating_points(points: Mapping[str, OperatingPoint], ax: Axes, looks
         keys[labelled(name, f"threshold {threshold_text(point.threshold)}")] = key(look)
     if any(point.cross_fitted for point in points.values()):
         keys["on the rows that chose it"] = sample(**hollow(MUTED, share=1.6))
-    _frame(ax)
+    _frame(ax, max(max(one.fpr_high, 1 - one.tpr_low) for one in points.values()))
     titles = (
         f"{one.curve.name}{pooled_words(one.aggregate)}: {one.goal}; "
         f"{'cross-fitted' if one.cross_fitted else 'apparent'} rates with {percent(one.confidence_level)} intervals"

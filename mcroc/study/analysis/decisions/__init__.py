@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mcroc.errors import InputError
 from mcroc.study.analysis.decisions import many_classes, two_classes
-from mcroc.study.analysis.decisions.case import Case, Finding, NotApplicableError
+from mcroc.study.analysis.decisions.case import Case, Finding, Gap, NotApplicableError
 from mcroc.study.analysis.estimates import Analysis
 from mcroc.study.analysis.wording import in_plain_words
 from mcroc.study.decision_settings import METHODS
@@ -16,7 +16,7 @@ def findings(analysis: Analysis) -> Iterator[Finding | str]:
     if table is None or not scores:
         return
     if analysis.models.are_markers:
-        yield "Decisions need a score for each class, and these predictions are one ordered marker."
+        yield Gap("Decisions need a score for each class, and these predictions are one ordered marker.")
         return
     case = Case(analysis, table.for_dataset(analysis.dataset))
     asked = case.conditions.methods
@@ -26,4 +26,4 @@ def findings(analysis: Analysis) -> Iterator[Finding | str]:
             yield from (many_classes.METHODS | two_classes.METHODS)[method](case)
         except InputError as error:
             if method in asked or not isinstance(error, NotApplicableError):
-                yield f"Decision method {method!r} gives no result. {in_plain_words(error)}"
+                yield Gap(f"Decision method {method!r} gives no result. {in_plain_words(error)}")

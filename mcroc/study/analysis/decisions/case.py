@@ -29,6 +29,10 @@ class NotApplicableError(InputError):
     """The method is for another number of classes or models."""
 
 
+class Gap(str):
+    """A note that something which was asked for is missing."""
+
+
 class Value(NamedTuple):
     """One cell of a table: a number with or without an interval, or words."""
 

@@ -42,8 +42,6 @@ def check_against_predictions(settings: Settings, datasets: Iterable[Sequence[Pr
 def _classes_of(predictions: Sequence[Predictions]) -> Classes:
     one = next((one for one in predictions if one.positive is not None), predictions[0])
     present = [one.classes[k] for k in np.flatnonzero(np.bincount(one.truth, one.weight))]
-    if one.positive is not None and len(present) > 2:
-        present = ["rest", one.positive]
     return one.dataset, present, one.positive or assumed_positive(present)
 
 

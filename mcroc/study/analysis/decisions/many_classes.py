@@ -138,7 +138,8 @@ def surfaces(rule: SurfaceRule, case: Case) -> Found:
     family = "Mossman's rule" if rule == "mossman" else "every weighting of the classes"
     caption = f"The share of each class that is called right, under {family} ({one.method}).{case.pooling}"
     values = [Value(name, surface.title, surface.volume) for name, surface in found.items()]
-    yield from (*notes, Finding("mossman-surface" if rule == "mossman" else "surface", caption, values, found))
+    yield from notes
+    yield Finding("mossman-surface" if rule == "mossman" else "surface", caption, values, found)
 
 
 def operating_weights(case: Case) -> Found:
@@ -152,7 +153,8 @@ def operating_weights(case: Case) -> Found:
     ]
     n_rules = len(next(iter(found.values())).rates)
     caption = f"The volume under {n_rules:,} weightings of the classes: a lower bound on VUS.{case.pooling}"
-    yield from (*notes, Finding("operating-weights", caption, values))
+    yield from notes
+    yield Finding("operating-weights", caption, values)
 
 
 def agreement(case: Case) -> Found:

@@ -1,11 +1,13 @@
 """The decision methods for two classes, or for one class against the rest or against another."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from mcroc.binary.api import curve_of
 from mcroc.binary.det import det_of
 from mcroc.binary.probabilistic import probabilistic_auc_of
+from mcroc.binary.sample import pooled_words
 from mcroc.decisions.conditions import threshold_text
 from mcroc.decisions.cost_curves import cost_curve_of
 from mcroc.decisions.h_measure import h_measure_of
@@ -27,6 +29,7 @@ def hull(case: Case) -> Found:
     curves = {name: curve_of(data) for name, data in case.two_classes.items()}
     is_crisp = {name: data.kind == "label" for name, data in case.two_classes.items()}
     joint = joint_hull({name: curve.at(1) if is_crisp[name] else curve for name, curve in curves.items()})
+    joint = replace(joint, name=case.subject + pooled_words(case.lead.aggregate))
     values = []
     for name in joint.members:
         count = sum(name in (vertex.model, *vertex.also) for vertex in joint.vertices[1:-1])
@@ -97,7 +100,8 @@ def cost_curves(case: Case) -> Found:
         f"Cost curves of {case.subject}, and the probability costs at which each model beats the trivial rules "
         f"({found[best_first[0]].method}). The envelope is optimistic.{case.pooling}"
     )
-    yield from (*found[best_first[0]].notes, Finding("cost-curves", caption, values, found))
+    yield from found[best_first[0]].notes
+    yield Finding("cost-curves", caption, values, found)
 
 
 def det(case: Case) -> Found:
@@ -152,10 +156,8 @@ def probabilistic_auc(case: Case) -> Found:
     found = {name: probabilistic_auc_of(data) for name, data in models.items()}
     notes += [f"Probabilistic AUC of {name}: {one.notes[-1]}" for name, one in found.items() if not one.exact]
     values = [Value(name, "probabilistic AUC", one.value) for name, one in found.items()]
-    yield from (
-        *notes,
-        Finding("probabilistic-auc", f"Probabilistic AUC of {case.subject}.{case.pooling}", values, found),
-    )
+    yield from notes
+    yield Finding("probabilistic-auc", f"Probabilistic AUC of {case.subject}.{case.pooling}", values, found)
 
 
 METHODS: dict[str, Callable[[Case], Found]] = {
