@@ -1,0 +1,1 @@
+"""Published figures and tables, made again with mcroc. `python -m papers` regenerates them all."""
