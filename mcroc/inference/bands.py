@@ -13,7 +13,7 @@ from mcroc.binary.partial import WHOLE
 from mcroc.errors import InputError, check_choice, warn
 from mcroc.inference.band_results import Band, BandKind, DifferenceBand, ThresholdBand
 from mcroc.inference.comparisons import check_models
-from mcroc.inference.envelope import Edges, pointwise_edges, simultaneous_edges
+from mcroc.inference.envelope import Edges, outer_edges, pointwise_edges, simultaneous_edges
 from mcroc.inference.intervals import design_words
 from mcroc.inference.levels import check_level, check_resamples
 from mcroc.inference.phantom import Draws, check_size, height_draws, rate_draws
@@ -170,10 +170,11 @@ def difference_band_of(strategy: Strategy, a: Scores, b: Scores, options: BandOp
     )
 
 
-def _edges(draw: Callable[[int], Draws], options: BandOptions, data: Scores, axes: int = 1) -> tuple[Edges, str]:
+def _edges(draw: Callable[[int], Draws], options: BandOptions, data: Scores, *, rectangles: bool = False) -> tuple[Edges, str]:
     alpha, n_resamples = 1 - options.confidence_level, options.resamples
     if options.kind == "pointwise":
-        edges = pointwise_edges(draw(n_resamples), alpha / axes)
+        draws = draw(n_resamples)
+        edges = outer_edges(draws, alpha / 2) if rectangles else pointwise_edges(draws, alpha)
     else:
         edges, enough = simultaneous_edges(draw(n_resamples), alpha)
         while not enough and options.n_resamples is None and 4 * n_resamples <= MAX_RESAMPLES:
@@ -194,7 +195,7 @@ def _rectangles(tally: Tally, levels: Floats, options: BandOptions) -> tuple[Edg
     if options.kind == "pointwise" and is_binomial and data.design.units is None and not data.design.cross_validated:
         ((_, sweep),) = tally.sweeps(0)
         return _clopper_pearson(sweep.curve(), levels, (1 - options.confidence_level) / 2), "Clopper-Pearson"
-    return _edges(lambda n: rate_draws(tally, levels, n, options.seed), options, data, axes=2)
+    return _edges(lambda n: rate_draws(tally, levels, n, options.seed), options, data, rectangles=True)
 
 
 def _clopper_pearson(curve: Curve, levels: Floats, alpha: float) -> Edges:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mcroc.binary.partial import WHOLE
 from mcroc.errors import InputError, check_choice, listing
 from mcroc.inference.bootstrap import DEFAULT_RESAMPLES, MAX_RESAMPLES, resampled_heights
 from mcroc.inference.intervals import design_words, interval_around
 from mcroc.inference.levels import check_level, check_resamples, critical_value, upper_tail
 from mcroc.inference.variance import Cells
-from mcroc.results import Result, one_row, percent
+from mcroc.results import Floats, Result, one_row, percent
 from mcroc.scores import Aggregate, Scores, Shared, check_scores
 from mcroc.scores.arrays import check_same_rows
 from mcroc.strategies import Strategy, get_strategy
@@ -83,11 +84,15 @@ class ComparisonOptions:
 
 
 class _Spread(NamedTuple):
-    """The variance of a difference on the unit scale, and where it came from."""
+    """The variance of a difference on the unit scale, and where it came from.
+
+    Where a few rows carry that variance, `guard` is the correlation of the two values; otherwise None.
+    """
 
     variance: float
     df: float
     words: str
+    guard: float | None = None
 
 
 def compare(
@@ -194,18 +199,26 @@ def paired_test(a: Measurement, b: Measurement, options: ComparisonOptions) -> C
     if options.method == "nadeau_bengio":
         return _conclude(a, b, _fold_spread(a, b), options)
     cells, influence = Cells(a.data, a.strata), paired_influence(a, b)
-    df = cells.degrees_of_freedom(influence)
+    df = difference_df(a, cells, influence)
     df = df if df < SMALL_SAMPLE_DF and options.method != "delong" else math.inf
     words = "paired DeLong"
-    variance = cells.variance(influence, fixed_counts=options.method == "delong")
+    variance, guard = cells.variance(influence, fixed_counts=options.method == "delong"), None
+    if options.method != "delong" and cells.degrees_of_freedom(influence, by_kurtosis=True) < SMALL_SAMPLE_DF:
+        (first, joint), (_, second) = cells.covariance([a.influence, b.influence])
+        guard = joint / math.sqrt(first * second) if first * second > 0 else 0.0
     if options.method == "bootstrap" and variance > 0:
-        first, second = resampled_heights([a, b], options.n_resamples, options.seed)
-        variance = cells.inflation * float(np.var(first - second, ddof=1))
+        gaps = np.subtract(*resampled_heights([a, b], options.n_resamples, options.seed))
+        variance = cells.inflation * float(gaps.var(ddof=1))
         words = f"paired bootstrap ({options.n_resamples:,} resamples)"
-    return _conclude(a, b, _Spread(variance, df, words + design_words(a.data)), options)
+    return _conclude(a, b, _Spread(variance, df, words + design_words(a.data), guard), options)
 
 
-def paired_influence(a: Measurement, b: Measurement) -> np.ndarray:
+def difference_df(measured: Measurement, cells: Cells, influence: Floats) -> float:
+    """A partial area rests on the few rows inside its window, however large the classes are."""
+    return cells.degrees_of_freedom(influence, by_kurtosis=measured.window != WHOLE)
+
+
+def paired_influence(a: Measurement, b: Measurement) -> Floats:
     """The influence of each row on a - b, with what is only rounding error set to zero."""
     difference = a.influence - b.influence
     return np.where(np.abs(difference) > 1e-10 * np.abs(a.influence), difference, 0)
@@ -223,20 +236,22 @@ def _fold_spread(a: Measurement, b: Measurement) -> _Spread:
 
 
 def _unpaired_spread(a: Measurement, b: Measurement, options: ComparisonOptions) -> _Spread:
-    variances, small_dfs, classic_dfs = np.zeros((3, 2))
+    variances, small_dfs, classic_dfs, tail_dfs = np.zeros((4, 2))
     for index, measured in enumerate((a, b)):
         cells = Cells(measured.data, measured.strata)
         variances[index] = cells.variance(measured.influence, fixed_counts=options.method == "delong")
         if options.method == "bootstrap" and variances[index] > 0:
             heights = resampled_heights([measured], options.n_resamples, options.seed + index)
             variances[index] = cells.inflation * heights.var(ddof=1)
-        small_dfs[index] = cells.degrees_of_freedom(measured.influence)
+        small_dfs[index] = difference_df(measured, cells, measured.influence)
+        tail_dfs[index] = cells.degrees_of_freedom(measured.influence, by_kurtosis=True)
         classic_dfs[index] = len(cells.by_unit(measured.influence)) - 1
     shares = variances / variances.sum() if variances.any() else np.full(2, 0.5)
-    small, classic = 1 / (shares**2 / small_dfs).sum(), 1 / (shares**2 / classic_dfs).sum()
+    small, classic, by_tails = (1 / (shares**2 / dfs).sum() for dfs in (small_dfs, classic_dfs, tail_dfs))
     words = f"bootstrap ({options.n_resamples:,} resamples)" if options.method == "bootstrap" else "DeLong"
     df = small if small < SMALL_SAMPLE_DF and options.method != "delong" else classic
-    return _Spread(float(variances.sum()), float(df), f"unpaired {words}{design_words(a.data)}")
+    guard = 0.0 if by_tails < SMALL_SAMPLE_DF and options.method != "delong" else None
+    return _Spread(float(variances.sum()), float(df), f"unpaired {words}{design_words(a.data)}", guard)
 
 
 def _conclude(a: Measurement, b: Measurement, spread: _Spread, options: ComparisonOptions) -> Comparison:
@@ -248,6 +263,10 @@ def _conclude(a: Measurement, b: Measurement, spread: _Spread, options: Comparis
     if error > 0:
         statistic, reach = gap / error, critical_value(tail, spread.df) * error
         low, high = gap - reach, gap + reach
+        if spread.guard is not None:
+            # An end that excludes 0 stays, so that the interval and the test agree.
+            below, above = _from_separate_intervals(a, b, tail, spread.guard)
+            low, high = low if low > 0 else min(low, below), high if high < 0 else max(high, above)
         greater, less = upper_tail(statistic, spread.df), upper_tail(-statistic, spread.df)
     elif abs(gap) > 1e-14:
         raise NoTestError(
@@ -257,7 +276,7 @@ def _conclude(a: Measurement, b: Measurement, spread: _Spread, options: Comparis
         )
     else:
         statistic, gap, greater, less = 0.0, 0.0, 1.0, 1.0
-        low, high = _from_separate_intervals(a, b, tail)
+        low, high = _from_separate_intervals(a, b, tail, 0.0)
         notes += (
             "The models agree on every row, so the variance of the difference is zero. The p-value is 1, "
             "and the interval is built from the two separate intervals.",
@@ -283,9 +302,13 @@ def _conclude(a: Measurement, b: Measurement, spread: _Spread, options: Comparis
     )
 
 
-def _from_separate_intervals(a: Measurement, b: Measurement, tail: float) -> tuple[float, float]:
-    """Newcombe's (1998) square-and-add interval for a difference."""
+def _from_separate_intervals(a: Measurement, b: Measurement, tail: float, correlation: float) -> tuple[float, float]:
+    """Newcombe's (1998) square-and-add interval for a difference, which keeps the skew of the two intervals."""
     first, second = (interval_around(one, confidence_level=1 - 2 * min(tail, 0.499)) for one in (a, b))
-    below = math.hypot(first.estimate - first.low, second.high - second.estimate) / a.window.scale
-    above = math.hypot(first.high - first.estimate, second.estimate - second.low) / a.window.scale
+
+    def combined(one: float, other: float) -> float:
+        return math.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0)) / a.window.scale
+
+    below = combined(first.estimate - first.low, second.high - second.estimate)
+    above = combined(first.high - first.estimate, second.estimate - second.low)
     return a.height - b.height - below, a.height - b.height + above

@@ -8,11 +8,21 @@ from mcroc.results import Floats, Integers
 
 Edges = tuple[Floats, Floats]
 
+# No true curve is as low as the pessimistic draw and as high as the optimistic one at once, so each is moved this
+# share of the way to the other before its depth is taken. 0 covers 99%; a half falls below 95% on some scores.
+_INSET = 0.2
 
-def pointwise_edges(draws: Draws, alpha: float) -> Edges:
-    """Each point is missed with probability at most `alpha`."""
+
+def outer_edges(draws: Draws, alpha: float) -> Edges:
+    """Each point is missed with probability at most `alpha`, as with Clopper and Pearson's interval."""
     place = int(alpha / 2 * draws.low.shape[1])
     return np.sort(draws.low)[:, place].astype(np.float64), np.sort(draws.high)[:, -1 - place].astype(np.float64)
+
+
+def pointwise_edges(draws: Draws, alpha: float) -> Edges:
+    """Quantiles of both kinds of draw together. Like a mid-p interval, it misses about `alpha` of the points."""
+    both = np.hstack([draws.low, draws.high])
+    return outer_edges(Draws(both, both), alpha)
 
 
 def simultaneous_edges(draws: Draws, alpha: float) -> tuple[Edges, bool]:
@@ -23,9 +33,10 @@ def simultaneous_edges(draws: Draws, alpha: float) -> tuple[Edges, bool]:
     n_draws = draws.low.shape[1]
     allowed = int(alpha * n_draws)
     lows, flipped_highs = np.sort(draws.low), np.sort(-draws.high)
+    inset = np.float32(_INSET) * (draws.high - draws.low)
     depths = np.full(n_draws, allowed + 1)
-    _lower_depths(draws.low, lows, depths)
-    _lower_depths(-draws.high, flipped_highs, depths)
+    _lower_depths(draws.low + inset, lows, depths)
+    _lower_depths(inset - draws.high, flipped_highs, depths)
     depth = int(np.partition(depths, allowed)[allowed]) - 1
     place = max(depth, 1) - 1
     return (lows[:, place].astype(np.float64), -flipped_highs[:, place].astype(np.float64)), depth >= 1

@@ -18,6 +18,7 @@ from mcroc.inference.comparisons import (
     ComparisonOptions,
     NoTestError,
     check_models,
+    difference_df,
     measure_models,
     paired_influence,
     paired_test,
@@ -131,7 +132,7 @@ def _wald(lead: Measurement, others: list[Measurement]) -> tuple[float, int, flo
         return 0.0, 0, 1.0
     gaps = np.array([other.height - lead.height for other in others]) @ axes[:, real]
     statistic, rank = float((gaps**2 / variances[real]).sum()), int(real.sum())
-    df = float(np.mean([cells.degrees_of_freedom(paired_influence(a, b)) for a, b in combinations([lead, *others], 2)]))
+    df = float(np.mean([difference_df(a, cells, paired_influence(a, b)) for a, b in combinations([lead, *others], 2)]))
     if df >= SMALL_SAMPLE_DF * rank**2:
         return statistic, rank, float(chdtrc(rank, statistic))
     spare = max(df - rank + 1, 1)  # Hotelling's T-squared

@@ -10,7 +10,7 @@ from mcroc.binary import polyline
 from mcroc.binary.curve import check_rates
 from mcroc.errors import InputError
 from mcroc.inference.bands import MAX_THRESHOLDS, BandOptions, phantom_words
-from mcroc.inference.envelope import pointwise_edges
+from mcroc.inference.envelope import outer_edges
 from mcroc.inference.phantom import height_draws
 from mcroc.results import Floats, Result, frame, percent
 from mcroc.scores import Aggregate, Scores, Shared, check_scores
@@ -97,7 +97,7 @@ def _rates(rate: Rate, held: ArrayLike, strategy: Strategy, data: Scores, option
     across = np.round(1 - at.ravel(), 12)  # 1 - 0.9 falls just short of a step at 0.1
     tally = curve_tally(strategy, data)
     draws = height_draws(tally, across, options.resamples, options.seed, mirrored=mirrored)
-    low, high = pointwise_edges(draws, 1 - options.confidence_level)
+    low, high = outer_edges(draws, 1 - options.confidence_level)
     estimate = np.zeros(at.size)
     for problem in range(len(tally.plan)):
         for fold, sweep in tally.sweeps(problem):

@@ -8,16 +8,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcroc.binary.sweep import Sweep
 from mcroc.inference.bootstrap import entry_count
 from mcroc.inference.draws import check_work, gamma_weights, in_batches
+from mcroc.inference.levels import critical_value
+from mcroc.inference.likeness import group_likeness
 from mcroc.inference.tracks import Phantoms, Tracks, pack, phantom_heights, phantom_rates
+from mcroc.inference.variance import Cells
 from mcroc.results import Floats
+from mcroc.scores import Scores
 from mcroc.strategies.tally import Tally
 
 # Gamma weights of this shape have more variance than the bootstrap's, because folds share training data.
-CROSS_VALIDATION_SHAPE = 0.5
+CROSS_VALIDATION_SHAPE = 0.625
 _COST_OF_A_GRID_POINT = 60  # in entries
 
 
@@ -72,7 +77,7 @@ def _draw(
     seed: int,
     work: float,
 ) -> Draws:
-    shape = CROSS_VALIDATION_SHAPE if tally.data.design.cross_validated else 1.0
+    shape = gamma_shape(tally.data)
     n_units = int(phantoms.units.max()) + 1
 
     def run(first: int, lanes: int) -> Floats:
@@ -84,6 +89,16 @@ def _draw(
         run, n_resamples, rows=max(n_units, int(entry_count(tally)) // len(phantoms.shares)), work=work
     )
     return Draws(*np.clip(np.concatenate(batches, axis=2)[:, :, :n_resamples], 0, 1))
+
+
+def gamma_shape(data: Scores) -> float:
+    """1 is the Bayesian bootstrap. With few groups, less than that widens its normal quantiles to Student's."""
+    shape = CROSS_VALIDATION_SHAPE if data.design.cross_validated else 1.0
+    if not data.design.grouped:
+        return shape
+    groups = max(Cells(data, np.arange(len(data.labels))).effective_counts.min(), 5)
+    narrowing = (critical_value(0.025) / critical_value(0.025, groups - 1)) ** 2
+    return round(shape * max((groups - 1) * narrowing - 1, 0.3 * groups) / groups, 2)
 
 
 def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[Tracks, Phantoms]:
@@ -134,10 +149,11 @@ def _pool(folds: list[tuple[Sweep, float]], *, on_ranks: bool) -> Sweep:
     )
 
 
-def _phantom_mass(tally: Tally, sweep: Sweep, side: np.ndarray) -> float:
-    """One over the side's effective number of units (Kish)."""
-    weights, units = sweep.weights[side], tally.data.design.units
-    if units is not None or tally.plan.pools is not None:
-        rows = sweep.rows[side]
-        weights = np.bincount(rows if units is None else units[rows], weights)
-    return float(((weights / weights.sum()) ** 2).sum())
+def _phantom_mass(tally: Tally, sweep: Sweep, side: NDArray[np.bool_]) -> float:
+    """One over the number of independent rows that the side is worth (Kish)."""
+    shares, rows, units = sweep.weights[side] / sweep.weights[side].sum(), sweep.rows[side], tally.data.design.units
+    per_row = ((shares if tally.plan.pools is None else np.bincount(rows, shares)) ** 2).sum()
+    if units is None:
+        return float(per_row)
+    likeness = group_likeness(tally.data)
+    return float(likeness * (np.bincount(units[rows], shares) ** 2).sum() + (1 - likeness) * per_row)

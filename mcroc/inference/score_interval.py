@@ -7,6 +7,8 @@ import numpy as np
 from mcroc.inference.variance import Cells
 from mcroc.strategies.measurement import Measurement
 
+_VOLUME_TEMPERING = 0.6
+
 
 @dataclass(frozen=True)
 class ScoreInterval:
@@ -14,20 +16,22 @@ class ScoreInterval:
 
     t(1 - t) (single + shared ((1 - t)/(2 - t) + t/(1 + t))).
 
-    That is Newcombe's (2006) interval for areas, and Wilson's when `shared` is 0.
+    That is Newcombe's (2006) interval for areas, and Wilson's when `shared` is 0. Wilson's variance is the
+    largest that a volume can have. It is needed near 0 and 1 only, so `tempering` lowers it by that share at 1/2.
     """
 
     single: float
     shared: float
+    tempering: float = 0.0
 
     @property
     def name(self) -> str:
-        return "Newcombe" if self.shared else "Wilson"
+        return "Newcombe" if self.shared else "tempered Wilson" if self.tempering else "Wilson"
 
     @classmethod
     def of(cls, measured: Measurement, cells: Cells) -> "ScoreInterval":
         if measured.tally is None:
-            return cls(cells.inflation / cells.effective_counts.min(), 0.0)
+            return cls(cells.inflation / cells.effective_sizes(np.eye(len(cells.counts))).min(), 0.0, _VOLUME_TEMPERING)
         plan = measured.tally.plan
         sizes = cells.effective_sizes(plan.members)
         m, n = sizes[plan.positive], sizes[plan.negative]
@@ -41,14 +45,15 @@ class ScoreInterval:
         return cls(float(squared.sum()), float((squared * ((m + n) / 2 - 1)).sum()))
 
     def variance(self, t: float) -> float:
-        return t * (1 - t) * (self.single + self.shared * ((1 - t) / (2 - t) + t / (1 + t)))
+        single = self.single * (1 - self.tempering * (4 * t * (1 - t)) ** 2)
+        return t * (1 - t) * (single + self.shared * ((1 - t) / (2 - t) + t / (1 + t)))
 
     def around(self, estimate: float, z: float) -> tuple[float, float]:
         return self._end(estimate, z, 0.0), self._end(estimate, z, 1.0)
 
     def _end(self, estimate: float, z: float, outside: float) -> float:
         inside = estimate
-        for _ in range(52):
+        for _ in range(45):
             middle = (inside + outside) / 2
             if (middle - estimate) ** 2 <= z * z * self.variance(middle):
                 inside = middle

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from mcroc.errors import InputError
+from mcroc.inference.likeness import group_likeness
 from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
 
@@ -78,7 +79,7 @@ class Cells:
         return 1 / np.bincount(self.stratum, (self.weights / self.totals[self.stratum]) ** 2)
 
     def effective_sizes(self, members: Floats) -> Floats:
-        """Kish's effective number of units on each side; `members` has a row a side and a column a class."""
+        """How many independent rows each side is worth; `members` has a row a side and a column a class."""
         classes = [np.flatnonzero(self.strata == stratum)[0] for stratum in range(len(self.counts))]
         shares = members[:, classes] * self.totals
         shares /= shares.sum(axis=1, keepdims=True)
@@ -87,7 +88,11 @@ class Cells:
         from scipy.sparse import csr_array
 
         by_group = csr_array((self.weights / self.totals[self.stratum], (self.group, self.stratum)))
-        return 1 / ((shares @ (by_group.T @ by_group).toarray()) * shares).sum(axis=1)
+        per_group = ((shares @ (by_group.T @ by_group).toarray()) * shares).sum(axis=1)
+        squares = self.weights if self.data.weights is None else self.sums(self.data.weights**2)
+        per_row = shares**2 @ (np.bincount(self.stratum, squares) / self.totals**2)
+        likeness = group_likeness(self.data)
+        return 1 / (likeness * per_group + (1 - likeness) * per_row)
 
     def _within(self, sums: Floats) -> Floats:
         return sums - self.weights * (np.bincount(self.stratum, sums) / self.totals)[self.stratum]
@@ -107,10 +112,17 @@ class Cells:
     def variance(self, influence: Floats, *, fixed_counts: bool = False) -> float:
         return float(self.covariance([influence], fixed_counts=fixed_counts)[0, 0])
 
-    def degrees_of_freedom(self, influence: Floats) -> float:
-        """Satterthwaite's, from each stratum's share of the variance and its effective number of units."""
-        parts = np.bincount(self.stratum, self.sums(influence) ** 2)
+    def degrees_of_freedom(self, influence: Floats, *, by_kurtosis: bool = False) -> float:
+        """Satterthwaite's, from each stratum's share of the variance and its effective number of units.
+
+        `by_kurtosis` counts fewer units where a handful of them carry the stratum's variance.
+        """
+        squares = self.sums(influence) ** 2
+        parts = np.bincount(self.stratum, squares)
         spare = np.maximum(self.effective_counts - 1, 1)
+        if by_kurtosis:
+            shares = squares / np.where(parts > 0, parts, 1)[self.stratum]
+            spare = 2 / np.maximum(np.bincount(self.stratum, shares**2) - 1 / self.counts, 2 / spare)
         df = 1 / ((parts / parts.sum()) ** 2 / spare).sum() if parts.any() else spare.sum()
         if self.group is not None:
             by_group = np.bincount(self.group, self.weights / self.totals[self.stratum])

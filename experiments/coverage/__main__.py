@@ -1,0 +1,30 @@
+"""Run the coverage simulation and print its tables: `python -m experiments.coverage [TRIAL ...]`."""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+
+from experiments.coverage.scenarios import ONE_TEST_SET
+from experiments.coverage.simulate import REPLICATIONS, simulate
+from experiments.coverage.summary import summary
+
+RESULTS = Path(__file__).with_name("results.csv")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"by default all: {', '.join(REPLICATIONS)}")
+    parser.add_argument("--stored", action="store_true", help="run nothing, and print the stored results")
+    options = parser.parse_args()
+    if unknown := set(options.trials) - REPLICATIONS.keys():
+        parser.error(f"unknown trial: {', '.join(unknown)}")
+    for trial in [] if options.stored else options.trials or REPLICATIONS:
+        found = simulate([trial], ONE_TEST_SET)
+        others = [pd.read_csv(RESULTS).query("trial != @trial")] if RESULTS.exists() else []
+        pd.concat([*others, found]).sort_values("trial", kind="stable").to_csv(RESULTS, index=False, float_format="%.5g")
+    print(summary(pd.read_csv(RESULTS)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Repeat the trials, two settings at a time, and count."""
+
+import os
+import warnings
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from experiments.coverage import trials
+from experiments.coverage.scenarios import CROSS_VALIDATION, ONE_TEST_SET
+
+REPLICATIONS = {
+    "intervals": 2000,
+    "volumes": 400,
+    "other_intervals": 400,
+    "tables": 400,
+    "tests": 2000,
+    "other_tests": 400,
+    "differences": 2000,
+    "bands": 400,
+    "other_bands": 400,
+    "difference_bands": 400,
+    "cross_validated": 400,
+    "cross_validated_tests": 1000,
+}
+
+
+def repeat(trial: str, scenario_set: str, setting: Any, replications: int) -> list[dict[str, Any]]:
+    rng = np.random.default_rng(zlib.crc32(f"{trial} {setting}".encode()))
+    outcomes = defaultdict(list)
+    with warnings.catch_warnings(action="ignore"):  # the classic methods warn of their own zero widths
+        for _ in range(replications):
+            for claim, strategy, method, held, width in getattr(trials, trial)(setting, rng):
+                outcomes[claim, strategy, method].append((held, width))
+    about = {"trial": trial, "set": scenario_set, "scenario": str(setting)}
+    return [
+        about
+        | dict(zip(("claim", "strategy", "method"), key, strict=True))
+        | {"replications": len(found), "held": np.mean(found, axis=0)[0], "width": np.mean(found, axis=0)[1]}
+        | {"least_width": np.min(found, axis=0)[1]}
+        for key, found in outcomes.items()
+    ]
+
+
+def _one_thread() -> None:
+    from threadpoolctl import threadpool_limits
+
+    os.environ["MCROC_NUM_THREADS"] = "1"
+    threadpool_limits(1)
+
+
+def simulate(names: Iterable[str], sets: Iterable[str], share: float = 1, containing: str = "") -> pd.DataFrame:
+    """A row for each claim in each scenario whose name has `containing`, at a `share` of the replications."""
+    tasks = [
+        (name, scenario_set, setting, max(2, round(REPLICATIONS[name] * share)))
+        for name in names
+        for scenario_set in sets
+        for setting in (CROSS_VALIDATION if name.startswith("cross") else ONE_TEST_SET)[scenario_set]
+        if containing in str(setting)
+    ]
+    with ProcessPoolExecutor(initializer=_one_thread) as pool:
+        return pd.DataFrame([row for rows in pool.map(repeat, *zip(*tasks, strict=True)) for row in rows])
