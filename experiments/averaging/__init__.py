@@ -1,0 +1,1 @@
+"""How near do vertical, threshold and pooled averages of folds come to a known true curve?"""
