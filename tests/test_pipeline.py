@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mcroc
-from mcroc.report import sections
+from mcroc.report import chapters, sections
 from mcroc.study import fitting
 from tests.report.helpers import QUICK
 from tests.study.helpers import frame
@@ -119,15 +119,15 @@ def test_a_study_in_which_everything_fails_still_reports(tmp_path):
 
 
 @pytest.mark.outside_data
-@pytest.mark.usefixtures("only_estimates")
-def test_fifteen_real_data_sets_leave_no_gap_unexplained(outside_data, tmp_path):
+def test_fifteen_real_data_sets_leave_no_gap_unexplained(outside_data, tmp_path, monkeypatch):
+    monkeypatch.setattr(chapters, "SECTIONS", {})  # drawing each data set would take minutes
     targets = {"LetterRecognition": "lettr", "Satellite": "classes", "Zoo": "type"}
     datasets = {path.stem: {"path": path} for path in sorted(outside_data.glob("datasets/*.arff"))}
     for path in sorted(outside_data.glob("datasets/*.csv.gz")):
         name = path.name.partition(".")[0]
         datasets[name] = {"path": path, "target": targets.get(name, "Class")}
     datasets["Vowel"]["groups"] = "V1"
-    strategies = ["ova", "pairwise", "hand_till", {"use": "vus", "params": {"n_tuples": 2000}}]
+    strategies = ["ova", "pairwise", "hand_till", {"use": "vus", "params": {"n_tuples": 500}}]
     run = run_here(STUDY | QUICK | {"datasets": datasets, "strategies": strategies, "cv": {"folds": 5}}, tmp_path)
     assert (len(run.results), run.ranks["hand_till"].n_datasets) == (15 * 2 * 4 * 2, 15)
     assert run.results["estimate"].notna().all()

@@ -107,7 +107,7 @@ def rank_models(values: "pd.DataFrame", *, confidence_level: float = 0.95) -> Ra
     ]
     friedman, critical_difference, notes = None, None, []
     if n < FEWEST_DATASETS:
-        notes.append(f"{n} data sets are too few to test the ranks; that takes at least {FEWEST_DATASETS}.")
+        notes.append(f"The {n} data sets are too few to test the ranks; that takes at least {FEWEST_DATASETS}.")
     else:
         unit = math.sqrt(k * (k + 1) / (12 * n))
         friedman, critical_difference = _friedman(ranks), unit * float(studentized_range.ppf(level, k, np.inf))
@@ -118,7 +118,7 @@ def rank_models(values: "pd.DataFrame", *, confidence_level: float = 0.95) -> Ra
         needed = math.floor(math.log2(2 * len(pairs) / (1 - level))) + 1
         if n < needed:
             notes.append(
-                f"{n} data sets are too few for Wilcoxon-Holm to separate any two of {k} models, even if one wins "
+                f"The {n} data sets are too few for Wilcoxon-Holm to separate any two of {k} models, even if one wins "
                 f"every time; that takes {needed}."
             )
     return Ranks(

@@ -93,7 +93,7 @@ def verdict(results: pd.DataFrame, comparisons: pd.DataFrame, strategy: str) -> 
     order = [strategy, *rows["strategy"].unique()]
     own = next((own for name in order if len(best_first(own := rows[rows["strategy"] == name]))), None)
     if own is None:
-        return "No model has a value; the notes say why."
+        return f"No model has a {'mean over folds' if len(rows) < len(results) else 'value'}; the notes say why."
     best, *others = best_first(own).itertuples()
     what = quantity(best.quantity, own["aggregate"])
     value = _in_words(best.estimate, best.low, best.high, best.confidence_level)
@@ -145,6 +145,10 @@ def verdict_across(ranks: Ranks, title: str) -> str:
 def result_notes(results: pd.DataFrame, comparisons: pd.DataFrame) -> list[str]:
     """Each distinct note on one data set, once, after the models and strategies that it is about."""
     notes = []
+    if len(alone := results["model"][results["aggregate"] == "single"].unique()) not in (0, results["model"].nunique()):
+        notes.append(
+            f"{joined(list(alone))}: One test set and no folds, so there is no test against a mean over folds."
+        )
     for note, rows in results[results["note"] != ""].groupby("note", sort=False):
         about = [
             joined(list(rows[column].unique()))

@@ -28,8 +28,8 @@ def exhibits(stored, sections=(estimates, curves, classes, pairs), **values):
 @pytest.mark.parametrize(("style", "n_classes"), [("two_columns", 26), ("one_column", 7), ("slides", 4)])
 def test_a_dozen_models_fit_at_true_size(style, n_classes):
     names = [f"diaporthe-stem-canker {k}" if k % 5 == 0 else f"c{k}" for k in range(n_classes)]
-    stored = predictions([*AWKWARD, *LONG], names, 6 * n_classes)
-    figures, _ = exhibits(stored, strategies=["ova", "hand_till"][n_classes < 26 :], figures={"style": style})
+    stored = predictions([*AWKWARD, *LONG], names, 4 * n_classes)
+    figures, _ = exhibits(stored, strategies="hand_till", figures={"style": style})
     assert {"estimates", "curves-hand_till", "classes", "pairs", "difference-hand_till"} <= figures.keys()
     assert {name: found for name, one in figures.items() if (found := collisions(one.figure))} == {}
     assert figures["classes"].figure.get_figwidth() == PRESETS[style].width

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 
 import mcroc
-from mcroc.report.summary import results_table, verdict, verdict_across
+from mcroc.report.summary import result_notes, results_table, verdict, verdict_across
 from mcroc.report.wording import number
 from mcroc.study.analysis.estimates import analyse
 from tests.report.helpers import predictions, settings
@@ -40,6 +40,13 @@ def test_a_bound_is_printed_as_one_and_never_ranked():
     bound, value = (row[1] for row in results_table("", analysis.results, analysis.comparisons).rows)
     assert (bound.text, bound.mark, value.mark) == (f"< {analysis.results['high'][0]:.2g}", "", "")
     assert "highest" not in verdict(analysis.results, analysis.comparisons, "vus")
+
+
+def test_one_test_set_is_not_tested_against_a_mean_over_folds():
+    weak, strong = predictions()
+    analysis = analyse([weak, replace(strong, fold=strong.case // 60)], settings(strategies="ova"))
+    assert analysis.comparisons.empty
+    assert result_notes(analysis.results, analysis.comparisons)[0].startswith("weak: One test set and no folds")
 
 
 def test_the_verdict_across_data_sets():

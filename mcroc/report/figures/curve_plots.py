@@ -64,9 +64,9 @@ def plot_differences(results: Mapping[str, DifferenceBand], ax: Axes) -> None:
 
 def frame_difference(ax: Axes, band: DifferenceBand) -> bool:
     """Let the band run off the scale at the lowest FPRs, where it would flatten all the rest. Says if it does."""
-    shown = np.concatenate([[0], band.difference, band.low[band.fpr >= 0.03], band.high[band.fpr >= 0.03]])
+    shown = np.concatenate([[0], band.difference, band.low[band.fpr >= 0.05], band.high[band.fpr >= 0.05]])
     margin = 0.25 * np.ptp(shown) or 0.01
-    low, high = ax.set_ylim(shown.min() - margin, shown.max() + margin)
+    low, high = ax.set_ylim(max(shown.min() - margin, -1.02), min(shown.max() + margin, 1.02))
     return bool(band.low.min() < low or band.high.max() > high)
 
 

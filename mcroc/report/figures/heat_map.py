@@ -30,7 +30,7 @@ def shared_scale(matrices: Iterable[pd.DataFrame]) -> ScalarMappable:
 def draw_matrix(ax: Axes, matrix: pd.DataFrame, scale: ScalarMappable, *, inches: float) -> None:
     """`inches` is about how wide the axes will be with their labels. Values are written in where they fit."""
     cells, n_classes, usual = matrix.to_numpy(), len(matrix), font_size("xtick.labelsize")
-    names = shortened(map(str, matrix.index), inches / 4, usual)
+    names = shortened(map(str, matrix.index), inches / 3.2, usual)
     longest = max(width(name, usual) for name in names)
     cell_points = 72 * (inches - longest) / n_classes
     colours: dict[str, Any] = {"cmap": scale.get_cmap(), "norm": scale.norm}

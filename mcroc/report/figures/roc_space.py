@@ -100,7 +100,9 @@ def draw_lines(ax: Axes, lines: Iterable[Line], *, scale: float = 1.0) -> Line2D
         fill, edge = to_rgba(look.color, shade), to_rgba(look.color, 0.55)
         every: object = ((place + 0.5) / len(lines) * 0.22, 0.22) if line.marked is None else list(line.marked)
         if isinstance(band, Band):
-            ax.fill_between(band.fpr, band.low, band.high, facecolor=fill, linewidth=0, zorder=1)
+            ax.fill_between(
+                band.fpr, band.low, band.high, facecolor=fill, edgecolor=edge, linewidth=stroke / 4, zorder=1
+            )
         elif isinstance(band, ThresholdBand):
             sides = zip(band.fpr_low, band.fpr_high, band.low, band.high, strict=True)
             boxes = [[(left, low), (right, low), (right, high), (left, high)] for left, right, low, high in sides]
