@@ -1,6 +1,8 @@
 """Time the best-model map of four models on 10,000 rows of three classes. Exits with 1 if it takes over 20 s.
 
 It also measures what the shared pool of rules gives up against tuning the class weights at each point.
+
+Usage: python -m experiments.best_model_map_benchmark
 """
 
 import sys
@@ -30,10 +32,13 @@ def four_models(n_rows: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
 def main() -> int:
     mcroc.best_model_map(*four_models(60), resolution=2, n_draws=10)  # compiles the kernels
     y, models = four_models(N_ROWS)
-    start = time.perf_counter()
+    start, processor_start = time.perf_counter(), time.process_time()
     result = mcroc.best_model_map(y, models)
-    seconds = time.perf_counter() - start
-    print(f"{result}\n\n{len(result.points):,} cells and {result.n_draws:,} draws in {seconds:.1f} s")
+    seconds, processor_seconds = time.perf_counter() - start, time.process_time() - processor_start
+    print(result, end="\n\n")
+    print(
+        f"{len(result.points):,} cells and {result.n_draws:,} draws: {seconds:.1f} s ({processor_seconds:.1f} s of CPU)"
+    )
 
     apparent = mcroc.best_model_map(y, models, cross_fit=False)
     tuned = [mcroc.decide(y, models, priors=q, cross_fit=False).to_frame()["cost"] for q in apparent.points[::15]]

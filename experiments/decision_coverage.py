@@ -52,21 +52,32 @@ def cost_band(rng: np.random.Generator, n_rows: int, distance: float, count: int
     return held / count
 
 
+def paired_test(rng: np.random.Generator, n_rows: int, distance: float, count: int) -> float:
+    """How often two equally good models are not told apart."""
+    held = 0
+    for _ in range(count):
+        y = labels(rng, n_rows)
+        found = mcroc.decide(y, {name: posteriors(rng, y, distance) for name in "ab"}, priors="equal", rng=rng)
+        held += not any(p < 0.05 for p in found.p_values.values())
+    return held / count
+
+
 def no_false_lead(rng: np.random.Generator, n_rows: int, distance: float, count: int) -> float:
     """The share of the map with no clear lead, when two models are equally good."""
     clear = 0.0
     for _ in range(count):
         y = labels(rng, n_rows)
         models = {name: posteriors(rng, y, distance) for name in "ab"}
-        clear += mcroc.best_model_map(y, models, resolution=5, n_draws=10, rng=rng).clear.mean()
+        clear += mcroc.best_model_map(y, models, resolution=4, n_draws=10, rng=rng).clear.mean()
     return 1 - clear / count
 
 
 def main(count: int) -> None:
     cells = [(n_rows, distance) for n_rows in (100, 1000) for distance in (0.0, 1.5, 3.0)]
     print(f"Held, in % of {count} replications at a level of 95%, for (rows, distance) =", *cells)
-    for simulation in (expected_cost, youden_rates, cost_band, no_false_lead):
-        shares = [simulation(np.random.default_rng(seed), *cell, count) for seed, cell in enumerate(cells)]
+    for simulation in (expected_cost, youden_rates, cost_band, paired_test, no_false_lead):
+        runs = count // 5 if simulation is no_false_lead else count  # a map is slow, and holds many tests
+        shares = [simulation(np.random.default_rng(seed), *cell, runs) for seed, cell in enumerate(cells)]
         print(f"{simulation.__name__:15}", *(f"{100 * share:6.1f}" for share in shares), flush=True)
 
 

@@ -165,7 +165,8 @@ def best_model_map_of(
     """`best_model_map`, for the models of `for_rules`."""
     lead = next(iter(models.values()))
     n_classes, n_draws = len(lead.labels), check_count(n_draws, "n_draws", 10, 20_000)
-    splits, judge = split_rows(lead, cross_fit, seed), _Judge(lead, level)
+    splits = split_rows(lead, cross_fit, seed)
+    judge = _Judge(lead, level, splits.paired_inflation(lead))
     corners = cell_corners(n_classes, check_count(resolution, "resolution", 2, 120))
     points = np.concatenate([corners.mean(axis=1), belief_draws(belief, lead.labels, n_draws, seed)])
     per_row = n_classes * splits.count * (len(points) + 50 * n_classes * anchor_count(n_classes))
@@ -204,9 +205,10 @@ def best_model_map_of(
 class _Judge:
     """At one point: the models' costs, the best of them, and whether paired t tests set it apart from all rivals."""
 
-    def __init__(self, data: Scores, level: float) -> None:
+    def __init__(self, data: Scores, level: float, inflation: float) -> None:
         self.cells, self.masses, self.codes = class_cells(data), row_masses(data), data.codes.astype(np.intp)
-        self.critical = critical_value((1 - level) / 2, self.cells.degrees_of_freedom(self.masses))
+        df = self.cells.degrees_of_freedom(self.masses)
+        self.critical = math.sqrt(inflation) * critical_value((1 - level) / 2, df)
         self.trivial_errors = [self.codes != k for k in range(len(data.labels))]
 
     def __call__(self, point: Floats, errors: list[Floats]) -> tuple[Floats, int, bool]:

@@ -13,6 +13,8 @@ from mcroc.scores import Scores
 
 DEFAULT_SPLITS = 5
 MAX_SPLITS = 100
+# The splits' rules share rows, which the rows' losses cannot show. Without this, a 5% test rejected 7.5% of the time.
+_PAIRED_INFLATION = 1.5
 
 Mask = NDArray[np.bool_]
 
@@ -34,6 +36,10 @@ class Splits:
     @property
     def cross_fitted(self) -> bool:
         return self.count > 1
+
+    def paired_inflation(self, data: Scores) -> float:
+        """The factor on the variance of a difference in cost. That for cross-validation, if it applies, is enough."""
+        return _PAIRED_INFLATION if self.cross_fitted and not data.design.cross_validated else 1.0
 
     @property
     def words(self) -> str:

@@ -207,7 +207,7 @@ def decisions_of(
     return Decisions(
         by_model=by_model,
         p_values={
-            name: math.nan if name == best.model else _p_value(cells, losses[name] - losses[best.model], priors)
+            name: math.nan if name == best.model else _p_value(cells, losses[name] - losses[best.model], priors, splits)
             for name in models
         },
         labels=lead.labels,
@@ -233,10 +233,11 @@ def _cost_of(rule: DecisionRule, data: Scores, priors: Floats) -> float:
     return loss_influence(data, rule.costs[data.codes, rule.apply(data.values)], priors)[0]
 
 
-def _p_value(cells: Cells, gaps: Floats, priors: Floats | None) -> float:
+def _p_value(cells: Cells, gaps: Floats, priors: Floats | None, splits: Splits) -> float:
     """A paired t test. NaN where the gap is the same in all rows of a class, and so has no variance."""
     gap, influence = loss_influence(cells.data, gaps, priors)
-    error, rounding = math.sqrt(max(cells.variance(influence), 0)), TIE * np.abs(gaps).max()
+    variance = splits.paired_inflation(cells.data) * cells.variance(influence)
+    error, rounding = math.sqrt(max(variance, 0)), TIE * np.abs(gaps).max()
     if error <= rounding:
         return 1.0 if abs(gap) <= rounding else math.nan
     return 2 * upper_tail(abs(gap) / error, cells.degrees_of_freedom(influence))

@@ -43,14 +43,20 @@ class PolytopeVus(Result):
     n_classes: int
     n_classifiers: int
     method: str
-    notes: tuple[str, ...] = ()
 
     @property
     def scaled(self) -> float:
         """0 at the minimum and 1 at the maximum."""
         return (self.value - self.minimum) / (self.maximum - self.minimum)
 
+    @property
+    def bound(self) -> float | None:
+        """Where no sample was a hit, `value` is only `minimum`, and this is the 95% upper bound to report."""
+        return 3 * self.maximum / self.n_samples if self.n_samples and not self.n_hits else None
+
     def describe(self) -> str:
+        if self.bound is not None:
+            return f"Polytope VUS < {self.bound:.2g} ({self.n_classes} classes; no hit by {self.method})"
         error = f", error {self.monte_carlo_error:.2g}" if self.n_samples else ""
         return (
             f"Polytope VUS = {self.value:.4g}, which is {self.scaled:.4f} of the way from {self.minimum:.4g} to "
@@ -58,7 +64,7 @@ class PolytopeVus(Result):
         )
 
     def to_frame(self) -> "pd.DataFrame":
-        return one_row(self, "value", "scaled", "minimum", "maximum", "monte_carlo_error", "method")
+        return one_row(self, "value", "scaled", "minimum", "maximum", "monte_carlo_error", "bound", "method")
 
 
 def polytope_vus(classifiers: Any, *, method: Method = "auto", n_samples: int = 20_000, rng: Rng = None) -> PolytopeVus:
@@ -106,7 +112,6 @@ def polytope_vus(classifiers: Any, *, method: Method = "auto", n_samples: int = 
         error = maximum * math.sqrt(share * (1 - share) / n_samples)
     else:
         n_samples = 0
-    no_hit = f"No sampled classifier was beaten: the volume is below {3 * maximum / (n_samples or 1):.2g}."
     return PolytopeVus(
         value=min(max(value, minimum), maximum),
         minimum=minimum,
@@ -117,7 +122,6 @@ def polytope_vus(classifiers: Any, *, method: Method = "auto", n_samples: int = 
         n_classes=n_classes,
         n_classifiers=len(rates),
         method=f"Monte Carlo, {n_samples:,} draws" if n_samples else "exact",
-        notes=(no_hit,) if n_samples and not hits else (),
     )
 
 

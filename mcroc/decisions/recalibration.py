@@ -36,5 +36,6 @@ def recalibration(values: Floats, codes: Integers, masses: Floats) -> tuple[floa
         return loss, np.append(sharpness * ((fitted * logs).sum() - own), fitted.sum(axis=1) - 1 / n_classes)
 
     bounds = [_LOG_SHARPNESS, *[(-200, 200)] * n_classes]
-    found = minimize(loss_and_slopes, np.zeros(n_classes + 1), jac=True, method="L-BFGS-B", bounds=bounds).x
+    # Unlike L-BFGS-B, this solver wakes no BLAS threads, which cost more than the whole fit on a busy machine.
+    found = minimize(loss_and_slopes, np.zeros(n_classes + 1), jac=True, method="TNC", bounds=bounds, tol=1e-6).x
     return float(np.exp(found[0])) / spread, found[1:]

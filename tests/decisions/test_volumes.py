@@ -37,7 +37,7 @@ def test_polytope_of_two_and_of_four_classes():
     perfect = mcroc.polytope_vus(np.eye(4), n_samples=100)
     assert perfect.value == 1 / 1296
     assert perfect.minimum / perfect.maximum == pytest.approx(7.5e-5, rel=0.07)
-    assert "No sampled classifier" in mcroc.polytope_vus(np.ones((4, 4)), n_samples=400).notes[0]
+    assert repr(mcroc.polytope_vus(np.ones((4, 4)), n_samples=400)).startswith("Polytope VUS < 5.8e-06")
 
 
 def test_polytope_binds_named_matrices_by_name():

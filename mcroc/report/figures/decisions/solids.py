@@ -58,8 +58,8 @@ def _frame(ax: Any, labels: Sequence[str], limit: float, *, azimuth: float) -> N
         axis.set_major_formatter(FormatStrFormatter("%g"))
         axis.set_label_text(literal(label))
         axis.set_rotate_label(axis is not ax.zaxis)
-        axis.labelpad = -2
-        axis.set_tick_params(pad=-2)
+        axis.labelpad = 0
+        axis.set_tick_params(pad=0 if axis is ax.zaxis else -2)
         axis.pane.set(facecolor="white", edgecolor=FAINT)
         axis.line.set(color=MUTED, linewidth=stroke(0.5))
     ax.zaxis.label.set_rotation(90)

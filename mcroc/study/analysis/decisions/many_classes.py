@@ -117,9 +117,11 @@ def polytope(case: Case) -> Found:
     }
     values = []
     for name, one in volumes.items():
+        if one.bound is not None:
+            values.append(Value(name, "polytope VUS", high=one.bound, text=f"< {one.bound:.2g}"))
+            continue
         values += [Value(name, "polytope VUS", one.value), Value(name, "scaled to 0-1", one.scaled)]
         values += [Value(name, "Monte Carlo error", one.monte_carlo_error)] * bool(one.n_samples)
-        yield from (f"Polytope VUS of {name}: {note}" for note in one.notes)
     methods = "; ".join(dict.fromkeys(one.method for one in volumes.values()))
     caption = (
         f"Polytope VUS of the rule that takes the highest score, from {one.minimum:.4g} for the trivial classifiers "

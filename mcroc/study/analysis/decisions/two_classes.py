@@ -42,7 +42,8 @@ def hull(case: Case) -> Found:
     try:
         stakes = case.stakes
     except InputError as error:
-        yield from (Finding("hull", caption, values, joint, details), f"The hull has no best point. {error}")
+        yield Finding("hull", caption, values, joint, details)
+        yield f"The hull has no best point. {error}"
         return
     best = joint.best(**stakes._asdict())
     caption += (
