@@ -22,7 +22,9 @@ def main() -> None:
     for trial in [] if options.stored else options.trials or REPLICATIONS:
         found = simulate([trial], ONE_TEST_SET)
         others = [pd.read_csv(RESULTS).query("trial != @trial")] if RESULTS.exists() else []
-        pd.concat([*others, found]).sort_values("trial", kind="stable").to_csv(RESULTS, index=False, float_format="%.5g")
+        pd.concat([*others, found]).sort_values("trial", kind="stable").to_csv(
+            RESULTS, index=False, float_format="%.5g"
+        )
     print(summary(pd.read_csv(RESULTS)))
 
 

@@ -29,7 +29,9 @@ class Study:
 
     def __str__(self) -> str:
         sizes = "/".join(map(str, self.sizes))
-        return f"{self.learner}, distance {self.distance}, {sizes}, {self.n_folds} {self.folds} folds x {self.n_repeats}"
+        return (
+            f"{self.learner}, distance {self.distance}, {sizes}, {self.n_folds} {self.folds} folds x {self.n_repeats}"
+        )
 
     @property
     def is_plain(self) -> bool:

@@ -97,18 +97,20 @@ class Population:
             return [(w, (rates[j, i], rates[i, i])) for w, (i, j) in zip(weights / weights.sum(), pairs, strict=True)]
         rest = [mix @ rates[:, k] - mix[k] * rates[k, k] for k in classes]
         if strategy == "ova_micro":
-            return [(1.0, (sum(rest) / (self.n_classes - 1), sum(mix[k] * rates[k, k] for k in classes)))]
+            return [(1.0, (np.sum(rest, axis=0) / (self.n_classes - 1), mix @ rates[classes, classes]))]
         weights = mix if strategy == "ova_weighted" else np.full(self.n_classes, 1 / self.n_classes)
         return [(weights[k], (rest[k] / (1 - mix[k]), rates[k, k])) for k in classes]
 
     def heights(self, strategy: str, mix: np.ndarray, fpr: np.ndarray) -> np.ndarray:
-        return sum(weight * np.interp(fpr, *curve) for weight, curve in self.problems(strategy, mix))
+        return np.sum([weight * np.interp(fpr, *curve) for weight, curve in self.problems(strategy, mix)], axis=0)
 
     def value(self, strategy: str, mix: np.ndarray) -> float:
         if strategy == "vus":
             return _true_volume(self)
         if strategy == "partial":
-            return float(self.heights("hand_till", mix, (np.arange(4000) + 0.5) / 4000 * PARTIAL_FPR).mean() * PARTIAL_FPR)
+            return float(
+                self.heights("hand_till", mix, (np.arange(4000) + 0.5) / 4000 * PARTIAL_FPR).mean() * PARTIAL_FPR
+            )
         return float(sum(weight * np.trapezoid(tpr, fpr) for weight, (fpr, tpr) in self.problems(strategy, mix)))
 
 
@@ -119,7 +121,9 @@ PARTIAL_FPR = 0.2
 def population(family: str, n_classes: int, auc: float) -> Population:
     """The population whose Hand-Till M is `auc`."""
     even = np.full(n_classes, 1 / n_classes)
-    shift = optimize.brentq(lambda s: Population(family, n_classes, s).value("hand_till", even) - auc, -1, 60, xtol=1e-9)
+    shift = optimize.brentq(
+        lambda s: Population(family, n_classes, s).value("hand_till", even) - auc, -1, 60, xtol=1e-9
+    )
     return Population(family, n_classes, shift)
 
 

@@ -94,6 +94,7 @@ CROSS_VALIDATION = {
         Study("tree", 0.7, (400, 400), n_folds=3),
         Study("tree", 2, (120, 120), folds="uneven"),
         Study("tree", 1.5, (100, 100), folds="grouped"),
+        Study("tree", 1.5, (80, 80), n_repeats=10),
         Study("knn", 1.5, (50, 50), n_repeats=2),
     ],
 }

@@ -84,6 +84,8 @@ def summary(results: pd.DataFrame) -> str:
         "Bands, rectangles, tables and differences": _coverage(
             results[~is_test & ~is_interval], ["claim", "design", "method"]
         ),
-        "Rejections when the models are equal": _coverage(results[is_test], ["claim", "design", "method"], of_tests=True),
+        "Rejections when the models are equal": _coverage(
+            results[is_test], ["claim", "design", "method"], of_tests=True
+        ),
     }
     return "\n\n".join(f"### {title}\n\n{table}" for title, table in sections.items())

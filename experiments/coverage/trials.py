@@ -11,13 +11,14 @@ import mcroc
 from experiments.coverage.cross_validation import Study
 from experiments.coverage.populations import PARTIAL_FPR, population
 from experiments.coverage.sampling import Scenario
+from mcroc.inference.band_results import BandKind
 from mcroc.inference.comparisons import NoTestError
 
-Outcome = tuple[str, str, str, float, float]
+Outcome = tuple[str, str, str, Any, Any]
 Rng = np.random.Generator
 
 SLACK = 1e-7  # the true curves are tabulated, and a band's edges have single precision
-BAND_DRAWS = {"pointwise": 500, "simultaneous": None}
+BAND_DRAWS: dict[BandKind, int | None] = {"pointwise": 500, "simultaneous": None}
 REDUCTIONS = ("hand_till", "pairwise", "ova", "ova_weighted", "ova_micro")
 
 
@@ -41,7 +42,7 @@ def _held(result: Any, truth: Any) -> np.ndarray:
     return (result.low - SLACK <= truth) & (truth <= result.high + SLACK)
 
 
-def _intervals(scenario: Scenario, rng: Rng, names: tuple[str, ...], methods: tuple[str, ...]) -> Iterator[Outcome]:
+def _intervals(scenario: Scenario, rng: Rng, names: tuple[str, ...], methods: tuple[Any, ...]) -> Iterator[Outcome]:
     y, (scores,), keywords = scenario.draw(rng)
     for name in _names(scenario, names):
         for method in methods:
@@ -69,14 +70,15 @@ def tables(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
         yield "whole table", "ova", "analytic", _held(result, truth).all(), np.mean(result.high - result.low)
 
 
-def _band_outcomes(name: str, band: Any, truth: np.ndarray, prefix: str = "") -> Iterator[Outcome]:
+def _band_outcomes(name: str, band: Any, truth: Any, prefix: str = "") -> Iterator[Outcome]:
     held, width = _held(band, truth), np.trapezoid(band.high - band.low, band.fpr)
     inner = (band.fpr > 0) & (band.fpr < 1)
     share = held.all() if band.kind == "simultaneous" else np.average(held[inner], weights=np.gradient(band.fpr[inner]))
     yield f"{prefix}{band.kind} band", name, "default", share, width
 
 
-def _rectangle_outcomes(name: str, band: Any, fpr: np.ndarray, tpr: np.ndarray) -> Iterator[Outcome]:
+def _rectangle_outcomes(name: str, band: Any, truth: Any) -> Iterator[Outcome]:
+    fpr, tpr = truth
     held = _held(band, tpr) & (band.fpr_low - SLACK <= fpr) & (fpr <= band.fpr_high + SLACK)
     widths = (band.high - band.low + band.fpr_high - band.fpr_low) / 2
     for index, (one, width) in enumerate(zip(held, widths, strict=True)):
@@ -99,8 +101,8 @@ def bands(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
         band = mcroc.band(y, scores, name, kind=kind, n_resamples=n_resamples, rng=rng, **keywords)
         yield from _band_outcomes(name, band, world.heights(name, scenario.mix, band.fpr))
     band = mcroc.band(y, scores, name, averaging="threshold", thresholds=levels, n_resamples=1000, rng=rng, **keywords)
-    problems = world.problems(name, scenario.mix, world.rates_at(band.thresholds))
-    yield from _rectangle_outcomes(name, band, *sum(weight * np.array(rates) for weight, rates in problems))
+    problems = world.problems(name, scenario.mix, world.rates_at(np.sort(levels)[::-1]))
+    yield from _rectangle_outcomes(name, band, sum(weight * np.array(rates) for weight, rates in problems))
 
 
 def other_bands(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
@@ -129,8 +131,12 @@ def _resampled_heights(y: np.ndarray, scores: np.ndarray, grid: np.ndarray, rng:
     levels, level = np.unique(-scores, return_inverse=True)
     rates = []
     for side in (level[y == 0], level[y == 1]):
-        drawn = 1 + side[rng.integers(len(side), size=(count, len(side)))] + np.arange(count)[:, None] * (len(levels) + 1)
-        rates.append(np.bincount(drawn.ravel(), minlength=count * (len(levels) + 1)).reshape(count, -1).cumsum(1) / len(side))
+        drawn = (
+            1 + side[rng.integers(len(side), size=(count, len(side)))] + np.arange(count)[:, None] * (len(levels) + 1)
+        )
+        rates.append(
+            np.bincount(drawn.ravel(), minlength=count * (len(levels) + 1)).reshape(count, -1).cumsum(1) / len(side)
+        )
     return [np.interp(grid, fpr, tpr) for fpr, tpr in zip(*rates, strict=True)]
 
 
@@ -142,7 +148,7 @@ def _test(claim: str, name: str, method: str, test: Any) -> Iterator[Outcome]:
         yield claim, name, method, True, np.nan
 
 
-def _tests(scenario: Scenario, rng: Rng, names: tuple[str, ...], methods: tuple[str, ...]) -> Iterator[Outcome]:
+def _tests(scenario: Scenario, rng: Rng, names: tuple[str, ...], methods: tuple[Any, ...]) -> Iterator[Outcome]:
     y, (a, b), keywords = scenario.draw(rng, scenario.world, scenario.world)
     for name in _names(scenario, names):
         for method in methods:
@@ -158,8 +164,15 @@ def other_tests(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
     yield from _tests(scenario, rng, ("hand_till",), ("bootstrap", "delong"))
     yield from _tests(scenario, rng, ("vus",), ("analytic",))
     y, models, keywords = scenario.draw(rng, *[scenario.world] * 4)
-    yield from _test("joint test", "hand_till", "analytic", lambda: mcroc.compare_models(y, dict(enumerate(models)), **keywords))
-    samples = [mcroc.evaluate(y, scores, **keywords) for y, (scores,), keywords in (scenario.draw(rng), scenario.draw(rng))]
+    yield from _test(
+        "joint test",
+        "hand_till",
+        "analytic",
+        lambda: mcroc.compare_models(y, dict(zip("abcd", models, strict=True)), **keywords),
+    )
+    samples = [
+        mcroc.evaluate(y, scores, **keywords) for y, (scores,), keywords in (scenario.draw(rng), scenario.draw(rng))
+    ]
     yield from _test("unpaired test", "hand_till", "analytic", lambda: mcroc.compare_unpaired(*samples))
 
 
@@ -205,8 +218,8 @@ def cross_validated(study: Study, rng: Rng) -> Iterator[Outcome]:
         yield from _band_outcomes(name, band, sum(share * curve.tpr_at(band.fpr) for curve, share in members))
     levels = np.log([0.1, 0.3, 0.5, 0.7, 0.9]) if study.learner == "lda" else [0.1, 0.3, 0.5, 0.7, 0.9]
     band = mcroc.band(y, scores, name, averaging="threshold", thresholds=levels, n_resamples=1000, rng=rng, **keywords)
-    points = [(curve, share, curve.points_at(band.thresholds)) for curve, share in members]
-    yield from _rectangle_outcomes(name, band, *sum(share * np.array([c.fpr[p], c.tpr[p]]) for c, share, p in points))
+    points = [(curve, share, curve.points_at(np.sort(levels)[::-1])) for curve, share in members]
+    yield from _rectangle_outcomes(name, band, sum(share * np.array([c.fpr[p], c.tpr[p]]) for c, share, p in points))
 
 
 def cross_validated_tests(study: Study, rng: Rng) -> Iterator[Outcome]:

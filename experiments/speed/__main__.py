@@ -50,7 +50,7 @@ def print_against_peers(timings: dict[str, Timings]) -> None:
     for name, found in timings.items():
         work, ours = WORKS[name], found["mcroc"]
         if work.target and len(found) > 1:
-            peer = min(found.keys() - {"mcroc"}, key=lambda contender, found=found: found[contender]["seconds"])
+            _, peer = min((timing["seconds"], contender) for contender, timing in found.items() if contender != "mcroc")
             theirs = found[peer]
             ratio = theirs["seconds"] / ours["seconds"]
             print(
@@ -66,7 +66,9 @@ def print_scaling(timings: dict[str, Timings]) -> None:
         work, ours, relative = WORKS[name], found["mcroc"], " | | "
         if work.relative_to in timings and work.most:
             ratio = ours["seconds"] / timings[work.relative_to]["mcroc"]["seconds"]
-            relative = f"{WORKS[work.relative_to].title} | {ratio:.1f}× | {verdict(f'{work.most}×', ratio <= work.most)}"
+            relative = (
+                f"{WORKS[work.relative_to].title} | {ratio:.1f}× | {verdict(f'{work.most}×', ratio <= work.most)}"
+            )
         elif len(found) > 1:
             continue
         print(

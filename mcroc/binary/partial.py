@@ -54,7 +54,7 @@ class Window:
         ceiling = polyline.heights(x, y, np.array([high]), "bottom")[0]
         rising = (high - _clipped_means(x, low, high)) / (high - low)
         running = _clipped_means(y, floor, ceiling) / (high - low)
-        running += self.mean_height(fpr, tpr) - running @ np.diff(x)
+        running += self.mean_height(fpr, tpr) - (running * np.diff(x)).sum()
         return (rising, running) if self.axis == "fpr" else (running[::-1], rising[::-1])
 
 

@@ -170,7 +170,9 @@ def difference_band_of(strategy: Strategy, a: Scores, b: Scores, options: BandOp
     )
 
 
-def _edges(draw: Callable[[int], Draws], options: BandOptions, data: Scores, *, rectangles: bool = False) -> tuple[Edges, str]:
+def _edges(
+    draw: Callable[[int], Draws], options: BandOptions, data: Scores, *, rectangles: bool = False
+) -> tuple[Edges, str]:
     alpha, n_resamples = 1 - options.confidence_level, options.resamples
     if options.kind == "pointwise":
         draws = draw(n_resamples)

@@ -26,7 +26,7 @@ from mcroc.inference.comparisons import (
 from mcroc.inference.intervals import design_words
 from mcroc.inference.parts import checked_parts
 from mcroc.inference.variance import Cells
-from mcroc.results import Result, frame
+from mcroc.results import Floats, Result, frame
 from mcroc.scores import Aggregate, Scores, Shared
 from mcroc.strategies import Strategy, get_strategy
 from mcroc.strategies.evaluation import AGGREGATE_WORDS, part_tally
@@ -62,8 +62,12 @@ class ComparisonTable(Result):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class JointComparison(ComparisonTable):
-    """Wald's test that all models have the same value, and a row for each pair of models."""
+    """Wald's test that all models have the same value, and a row for each pair of models.
 
+    `covariance` is that of the models' values, in the order given.
+    """
+
+    covariance: Floats
     statistic: float
     df: int
     p_value: float
@@ -100,15 +104,19 @@ def compare_models(
 
 def joint_test(models: Mapping[str, Measurement], options: ComparisonOptions) -> JointComparison:
     """`compare_models`, for measurements of the same rows."""
-    rows = [{"model_a": a, "model_b": b} | _row(models[a], models[b], options) for a, b in combinations(models, 2)]
+    rows: list[dict[str, Any]] = [
+        {"model_a": a, "model_b": b} | _row(models[a], models[b], options) for a, b in combinations(models, 2)
+    ]
     lead, *others = models.values()
+    cells = Cells(lead.data, lead.strata)
     statistic, rank, p_value, notes = math.nan, len(others), math.nan, lead.notes
     if untestable := [row["note"] for row in rows if math.isnan(row["p_value"])]:
         notes += (f"There is no joint test. {untestable[0]}",)
     else:
-        statistic, rank, p_value = _wald(lead, others)
+        statistic, rank, p_value = _wald(lead, others, cells)
     return JointComparison(
         rows=_with_holm(rows),
+        covariance=cells.covariance([model.influence for model in models.values()]) * lead.window.scale**2,
         statistic=statistic,
         df=rank,
         p_value=p_value,
@@ -121,10 +129,9 @@ def joint_test(models: Mapping[str, Measurement], options: ComparisonOptions) ->
     )
 
 
-def _wald(lead: Measurement, others: list[Measurement]) -> tuple[float, int, float]:
+def _wald(lead: Measurement, others: list[Measurement], cells: Cells) -> tuple[float, int, float]:
     from scipy.special import chdtrc, fdtrc
 
-    cells = Cells(lead.data, lead.strata)
     influences = [paired_influence(other, lead) for other in others]
     variances, axes = np.linalg.eigh(cells.covariance(influences))
     real = variances > 1e-12 * variances.max()  # copies of a model add no degree of freedom

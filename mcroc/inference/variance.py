@@ -12,6 +12,7 @@ from mcroc.errors import InputError
 from mcroc.inference.likeness import group_likeness
 from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
+from mcroc.scores.encoding import code_totals
 
 # Folds share training data, which placement values cannot see. With no signal that doubles the variance.
 CROSS_VALIDATION_INFLATION = 2.0
@@ -52,10 +53,14 @@ class Cells:
 
     def sums(self, by_row: Floats) -> Floats:
         rows, cell, _, _ = self._layout
-        return by_row[rows] if cell is None else np.bincount(cell, by_row[rows])
+        return by_row[rows] if cell is None else code_totals(cell, by_row[rows], len(self.stratum))
 
     def by_unit(self, by_row: Floats) -> Floats:
-        return self.sums(by_row) if self.group is None else np.bincount(self.group, self.sums(by_row))
+        return (
+            self.sums(by_row)
+            if self.group is None
+            else code_totals(self.group, self.sums(by_row), self.group.max() + 1)
+        )
 
     @cached_property
     def weights(self) -> Floats:
@@ -67,7 +72,7 @@ class Cells:
 
     @cached_property
     def totals(self) -> Floats:
-        return np.bincount(self.stratum, self.weights)
+        return code_totals(self.stratum, self.weights, len(self.counts))
 
     @property
     def inflation(self) -> float:

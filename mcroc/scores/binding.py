@@ -92,7 +92,7 @@ def _sorted_classes(y_true: Any, truth: Encoded) -> list[str]:
     if classes != as_text and any(isinstance(value, str | bytes) for value in truth.values):
         raise _two_orders("numbers held as text", as_text, classes)
     categories = getattr(getattr(y_true, "dtype", None), "categories", None)
-    if hasattr(categories, "to_list"):
+    if categories is not None and hasattr(categories, "to_list"):
         declared = [name for name in map(class_name, categories.to_list()) if name in classes]
         if declared != classes:
             raise _two_orders("a categorical that is not in sorted order", declared, classes)

@@ -186,7 +186,8 @@ _cached_plan = lru_cache(maxsize=6)(_plan)
 
 def lay_out(declared: Iterable[Problem], labels: tuple[str, ...], window: Window) -> Plan:
     sides: dict[tuple[int, ...], int] = {}
-    positives, negatives, scores, weights, prevalences, parts = [], [], [], [], [], []
+    weights: list[float] = []
+    positives, negatives, scores, prevalences, parts = [], [], [], [], []
     for positive, negative, score, weight, prevalence, part in declared:
         positive, negative = tuple(positive), tuple(negative)
         if not set(positive).isdisjoint(negative) or not 0 <= weight < math.inf:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcroc.binary import ranking
 from mcroc.binary.averaging import Averaging, MeanCurve, mean_curve
@@ -35,7 +36,7 @@ class Tally:
         return self.data.class_totals @ self.plan.members.T
 
     @cached_property
-    def defined(self) -> np.ndarray:
+    def defined(self) -> NDArray[np.bool_]:
         """Whether a fold has both sides of a problem."""
         present = self.side_totals > 0
         defined = present[:, self.plan.positive] & present[:, self.plan.negative]
@@ -156,7 +157,7 @@ class Tally:
     def sweeps(self, problem: int) -> Iterator[tuple[int, Sweep]]:
         """The problem's sorted rows in each fold that has both its sides."""
         source, problems = (self.plan, [problem]) if self.plan.pools is None else (self.plan.pools, None)
-        for fold in np.flatnonzero(self.defined[:, problem]):
+        for fold in np.flatnonzero(self.defined[:, problem]).tolist():
             by_class = self.data.rows_by_class[fold]
             rows, scores, positive = [], [], []
             for p in problems or range(len(source)):

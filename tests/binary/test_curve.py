@@ -141,3 +141,23 @@ def test_areas_partial_areas_and_binormal_fits_match_the_peers(outside_data, mar
     assert (fit.a / fit.b, -1 / fit.b) == pytest.approx((line["intercept"], line["slope"]), abs=1e-9)
     assert fit.auc == pytest.approx(expected(case, "binormal_auc_closed_form"), abs=1e-9)
     assert fit.partial_auc(fpr=(0, 1)) == pytest.approx(fit.auc, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_quick_path_is_the_definition_and_leaves_bad_input_to_the_checks(seed):
+    y, scores, _ = tied_sample(seed, 2, 5 + seed)
+    scores = scores[:, 1]
+    assert (
+        mcroc.auc(y, scores)
+        == mcroc.auc(y == 1, scores.astype(np.float32))
+        == pytest.approx(definitions.auc(y, scores))
+    )
+    is_last = np.arange(len(y)) == len(y) - 1
+    for bad in (
+        (y, np.where(is_last, np.nan, scores)),
+        (np.where(is_last, 0.5, y), scores),
+        (y * 0, scores),
+        (y + 1, scores),
+    ):
+        with pytest.raises(mcroc.InputError):
+            mcroc.auc(*bad)

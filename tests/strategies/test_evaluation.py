@@ -155,7 +155,9 @@ def test_margins_rounded_rows_and_two_columns_need_no_special_care():
     y = np.repeat(["a", "b", "c"], 3)
     margins = [[2.1, -0.4, -1], [0.8, 0.3, -2], [-0.2, 0.9, 0.1], [-1, 1.7, -0.5], [0.4, 0.6, -0.3], [-1.5, 0.2, 1.1]]
     margins += [[-2, -0.6, 2.4], [-0.7, 0.4, 1.3], [0.1, -0.1, 0.5]]
-    shares = np.array([[4, 1, 1], [3, 2, 1], [1, 1, 1], [1, 4, 1], [1, 1, 1], [1, 2, 4], [1, 1, 5], [1, 1, 4], [2, 2, 3]])
+    shares = np.array(
+        [[4, 1, 1], [3, 2, 1], [1, 1, 1], [1, 4, 1], [1, 1, 1], [1, 2, 4], [1, 1, 5], [1, 1, 4], [2, 2, 3]]
+    )
     rounded = np.round(shares / shares.sum(axis=1, keepdims=True), 3)
     two = pd.DataFrame({"cat": [0.9, 0.6, 0.3, 0.4, 0.2, 0.1], "dog": [0.1, 0.4, 0.7, 0.6, 0.8, 0.9]})
     for strategy in ("hand_till", "ova"):

@@ -34,7 +34,9 @@ def test_a_single_margin_and_hard_labels():
     ours = cross_val_score(SVC(), X[50:], Y[50:], scoring=mcroc.scorer())
     assert ours == pytest.approx(cross_val_score(SVC(), X[50:], Y[50:], scoring="roc_auc"))
     model = OutputCodeClassifier(GaussianNB(), code_size=5, random_state=0).fit(X[50:], Y[50:])
-    assert mcroc.scorer()(model, X[50:], Y[50:]) == pytest.approx(balanced_accuracy_score(Y[50:], model.predict(X[50:])))
+    assert mcroc.scorer()(model, X[50:], Y[50:]) == pytest.approx(
+        balanced_accuracy_score(Y[50:], model.predict(X[50:]))
+    )
 
 
 def test_one_vs_one_margins_are_not_taken_for_classes():

@@ -134,7 +134,7 @@ class _Tuples:
             credits, more = self._credits(tuples)
             np.add.at(sums, tuples.ravel(), np.repeat(credits, tuples.shape[1]))
             np.add.at(visits, tuples.ravel(), 1.0)
-            total, squares = total + credits.sum(), squares + credits @ credits
+            total, squares = total + credits.sum(), squares + float((credits**2).sum())
             hits, estimated = hits + int(np.count_nonzero(credits)), estimated + more
             right = right or self._labelled_right(tuples, rng)
         value, n_classes = float(total / count), len(self.rows_by_class)

@@ -35,7 +35,7 @@ def exact_volume(costs: Floats, rows_by_class: list[Integers], shares: Floats) -
     _accumulate(credit_by_floor)
     placements = np.empty(len(costs))
     placements[x], placements[y], placements[z] = of_x, of_y, credit_by_floor[z1_ranks, z2_ranks]
-    return float(of_x @ shares[x]), placements
+    return float((of_x * shares[x]).sum()), placements
 
 
 @kernel

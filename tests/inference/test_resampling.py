@@ -1,0 +1,118 @@
+"""The generator against NumPy's, and the resampling kernels against curves that are computed anew."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import mcroc
+from mcroc.inference import bootstrap, phantom
+from mcroc.inference.draws import bootstrap_counts, gamma_weights
+from mcroc.inference.envelope import _INSET, simultaneous_edges
+from mcroc.scores import check_scores
+from mcroc.strategies import get_strategy
+from mcroc.strategies.evaluation import curve_tally
+from mcroc.strategies.measurement import measure
+from tests.fixtures import tied_sample
+
+
+def test_counts_are_multinomial_like_numpys():
+    ours = bootstrap_counts(np.array([0, 7, 57]), seed=3, first=0, lanes=20_000).astype(int)
+    assert set(ours[:7].sum(axis=0)) == {7}
+    assert set(ours[7:].sum(axis=0)) == {50}
+    theirs = np.random.default_rng(0).multinomial(50, np.full(50, 0.02), size=20_000).T
+    table = [np.bincount(counts.clip(max=5).ravel()) for counts in (ours[7:], theirs)]
+    assert stats.chi2_contingency(table).pvalue > 0.001
+    assert stats.chisquare(ours[7:].sum(axis=1)).pvalue > 0.001
+    values = np.random.default_rng(1).normal(size=50)
+    assert stats.ks_2samp(values @ ours[7:], values @ theirs).pvalue > 0.001
+
+
+@pytest.mark.parametrize("shape", [0.625, 1])
+def test_weights_are_gamma_like_numpys(shape):
+    ours = gamma_weights(50, shape, seed=3, first=0, lanes=4000)
+    theirs = np.random.default_rng(0).gamma(shape, size=ours.shape)
+    assert stats.ks_2samp(ours.ravel(), theirs.ravel()).pvalue > 0.001
+    assert stats.ks_2samp(ours.sum(axis=0), theirs.sum(axis=0)).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [lambda *at: bootstrap_counts(np.array([0, 5000]), *at), lambda *at: gamma_weights(5000, 1.0, *at)],
+)
+def test_resamples_and_seeds_are_independent_and_batches_do_not_matter(draw):
+    whole = draw(5, 0, 32)
+    np.testing.assert_array_equal(whole[:, 8:12], draw(5, 8, 4))
+    shifted = np.hstack([whole, draw(6, 0, 32), np.roll(whole, 1, axis=0), np.roll(whole, 2, axis=0)])
+    assert np.abs(np.corrcoef(shifted.T) - np.eye(128)).max() < 5 / np.sqrt(5000)
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    [
+        "hand_till",
+        "pairwise",
+        "ova_weighted",
+        "ova_micro",
+        mcroc.Partial(fpr=(0.1, 0.6)),
+        mcroc.Partial("ova", tpr=(0.6, 1)),
+    ],
+)
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_resample_is_the_value_under_its_counts(strategy, grouped):
+    y, scores, weights = tied_sample(0, 3, 60)
+    data = check_scores(y, scores, sample_weight=weights, groups=np.arange(60) % 20 if grouped else None)
+    measured = measure(get_strategy(strategy), data)
+    (heights,) = bootstrap.resampled_heights([measured], 12, seed=1)
+    position, bounds = bootstrap._blocks([measured])
+    slow = [
+        mcroc.auc(y, scores, strategy, sample_weight=weights * n)
+        for n in bootstrap_counts(bounds, 1, 0, 12)[position].T
+    ]
+    assert heights * measured.window.scale == pytest.approx(slow, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_phantom_draws_are_curves_with_two_more_cases(seed):
+    y, scores, weights = tied_sample(seed, 3, 30)
+    tally = curve_tally(get_strategy("ova"), check_scores(y, scores, sample_weight=weights))
+    grid, thresholds = np.array([0.001, 0.02, 0.1, 0.37, 0.8, 0.99, 0.999]), np.array([2, 0.75, 0.6, 0.25, 0])
+    heights, rates = phantom.height_draws(tally, grid, 8, seed), phantom.rate_draws(tally, thresholds, 8, seed)
+    gammas = gamma_weights(30 + 6, 1.0, seed, 0, 8)
+
+    def curve(draw, k, negative, positive):
+        typical = [(weights[side] ** 2).sum() / weights[side].sum() for side in (y != k, y == k)]
+        drawn = np.r_[weights * gammas[:30, draw], typical * gammas[30 + 2 * k : 32 + 2 * k, draw]]
+        return mcroc.roc(np.r_[y == k, 0, 1], np.r_[scores[:, k], negative, positive], sample_weight=drawn)
+
+    for draw in range(8):
+        for found, phantoms in ((heights.low, (9, -9)), (heights.high, (-9, 9))):
+            slow = np.mean([curve(draw, k, *phantoms).tpr_at(grid) for k in range(3)], axis=0)
+            assert found[:, draw] == pytest.approx(slow, abs=1e-6)
+        for found, score in ((rates.low, -9), (rates.high, 9)):
+            points = [[curve(draw, k, score, score).at(threshold) for threshold in thresholds] for k in range(3)]
+            slow = np.mean([[point.fpr for point in row] + [point.tpr for point in row] for row in points], axis=0)
+            assert found[:, draw] == pytest.approx(slow, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_envelope_follows_its_definition_on_tied_draws(seed):
+    rng = np.random.default_rng(seed)
+    low = rng.integers(60, size=(3, 300)).astype(np.float32)
+    high = low + rng.integers(4, size=low.shape).astype(np.float32)
+    inset = np.float32(_INSET) * (high - low)
+    below = (low[:, None] <= (low + inset)[:, :, None]).sum(axis=2)
+    above = (high[:, None] >= (high - inset)[:, :, None]).sum(axis=2)
+    depth = np.sort(np.minimum(below, above).min(axis=0))[int(0.2 * 300)] - 1
+    (lower, upper), enough = simultaneous_edges(phantom.Draws(low, high), 0.2)
+    assert enough
+    assert (lower.tolist(), upper.tolist()) == (np.sort(low)[:, depth - 1].tolist(), np.sort(high)[:, -depth].tolist())
+
+
+def test_more_work_than_could_finish_is_refused():
+    y = np.arange(60_000) % 30
+    for call in (
+        lambda scores: mcroc.interval(y, scores, method="bootstrap", n_resamples=1_000_000),
+        lambda scores: mcroc.band(y, scores, n_resamples=100_000),
+    ):
+        with pytest.raises(mcroc.InputError, match="too many to finish"):
+            call(np.zeros((len(y), 30), np.float32))

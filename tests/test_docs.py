@@ -1,0 +1,61 @@
+"""Every code sample of the README and the docs runs, page by page, in a folder like a checkout."""
+
+import re
+import shlex
+import shutil
+import tomllib
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+from typer.testing import CliRunner
+
+from mcroc.cli import app
+from mcroc.strategies import registry
+from mcroc.study.config import load_config
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\(([^)#:]+)(?:#[^)]*)?\)")
+
+
+def run_toml(text):
+    config = tomllib.loads(text)
+    if named := re.match(r"# (\S+\.toml)\n", text):
+        Path(named[1]).write_text(text)
+    if "project" not in config:
+        # A sample may show one table of a config only.
+        load_config({"datasets": {"iris": {"builtin": "iris"}}, "models": {"nb": {"use": "naive_bayes"}}} | config)
+
+
+def run_shell(text):
+    for command in re.findall(r"(?:^|&& \.venv/bin/)mcroc (.*)", text.replace("\\\n", " "), re.MULTILINE):
+        done = CliRunner().invoke(app, shlex.split(command, comments=True), catch_exceptions=False)
+        assert done.exit_code == 0, f"mcroc {command}\n{done.output}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_the_samples_run(page, tmp_path, monkeypatch):
+    for folder in ("configs", "tests/data", "experiments/data"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(registry, "_registered", dict(registry._registered))
+    namespace = {"__name__": "__main__"}
+    runners = {"python": lambda text: exec(text, namespace), "toml": run_toml, "sh": run_shell, "text": len}
+    for language, text in BLOCK.findall(page.read_text()):
+        assert language in runners, f"No way to run a sample in {language}"
+        runners[language](text)
+        plt.close("all")
+
+
+def test_links_lead_to_files():
+    pages = [*PAGES, *ROOT.glob("papers/**/*.md"), *ROOT.glob("experiments/**/*.md")]
+    links = [(page, link) for page in pages for link in LINK.findall(BLOCK.sub("", page.read_text()))]
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_ci_ends_with_the_readmes_test_command():
+    assert (ROOT / ".ci/run").read_text().splitlines()[-1] in (ROOT / "README.md").read_text()
