@@ -48,7 +48,7 @@ def cost_band(rng: np.random.Generator, n_rows: int, distance: float, count: int
     for _ in range(count):
         found = mcroc.cost_curve(y, rng.normal(size=n_rows) + distance * y, cross_fit=False, rng=rng)
         truth = (ndtr(thresholds - distance) * found.grid + ndtr(-thresholds) * (1 - found.grid)).min(axis=0)
-        held += bool(((found.low <= truth + 1e-9) & (truth <= found.high + 1e-9)).all())
+        held += np.allclose(np.clip(truth, found.low, found.high), truth, rtol=0, atol=1e-9)
     return held / count
 
 

@@ -47,7 +47,17 @@ def entries_by_class(given: Any, labels: Sequence[str], what: str, *, complete: 
     entries = list(np.asarray(given) if isinstance(given, np.matrix) else given)
     if len(entries) != len(labels):
         raise InputError(f"{what} has {len(entries)} entries, but there are {len(labels)} classes: {listing(labels)}.")
+    if _are_numbers_sorted_as_text(labels):
+        raise InputError(f"The classes are in the order {listing(labels)}, so give {what} as a dict by class name.")
     return dict(enumerate(entries))
+
+
+def _are_numbers_sorted_as_text(labels: Sequence[str]) -> bool:
+    """Such as 1, 10, 2: a list for them is far more likely to run 1, 2, 10."""
+    try:
+        return sorted(labels) == list(labels) != sorted(labels, key=float)
+    except ValueError:
+        return False
 
 
 def check_amount(value: object, what: str, *, positive: bool = False) -> float:

@@ -152,3 +152,9 @@ def test_bad_entries_are_named(options, message):
 def test_a_bare_matrix_is_refused_where_the_positive_class_sorts_first():
     with pytest.raises(mcroc.InputError, match="by class name"):
         mcroc.decide(np.where(B20_Y, "ill", "well"), B20_S, pos_label="ill", costs=[[0, 5], [1, 0]])
+
+
+def test_a_bare_list_is_refused_where_numbered_classes_sort_as_text():
+    y = np.repeat([1, 2, 10], 4)
+    with pytest.raises(mcroc.InputError, match="give priors as a dict"):
+        mcroc.decide(y, y, score_kind="label", priors=[0.5, 0.3, 0.2])
