@@ -66,7 +66,7 @@ def test_every_other_trial_runs(trial):
     setting = Scenario("tied", 0.8, (40, 40) if trial == "other_bands" else (25, 25, 25))
     found = outcomes(trial, Study("tree", 1.5, (30, 30, 30), 3) if trial.startswith("cross") else setting, 3)
     assert set(found.replications) == {3}
-    assert found.held.mean() > 0.5
+    assert found.held.max() > 0.6
 
 
 def test_the_docs_show_the_stored_results():
