@@ -63,12 +63,12 @@ from .pipeline import redraw as redraw
 from .pipeline import run as run
 from .report.figures import plot as plot
 from .report.figures import save_figure as save_figure
+from .report.run import Run as Run
+from .report.run import open_run as open_run
 from .strategies import AucMu as AucMu
 from .strategies import Ecoc as Ecoc
 from .strategies import MossmanVus as MossmanVus
 from .strategies import OrderedVus as OrderedVus
-from .report.run import Run as Run
-from .report.run import open_run as open_run
 from .strategies import Partial as Partial
 from .strategies import Problem as Problem
 from .strategies import Reduction as Reduction

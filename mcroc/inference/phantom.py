@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mcroc.binary.sweep import Sweep
 from mcroc.inference.bootstrap import entry_count
 from mcroc.inference.draws import check_work, gamma_weights, in_batches
+from mcroc.inference.fold_pooling import pool_folds
 from mcroc.inference.levels import critical_value
 from mcroc.inference.likeness import group_likeness
 from mcroc.inference.tracks import Phantoms, Tracks, pack, phantom_heights, phantom_rates
@@ -115,7 +116,7 @@ def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[T
                     entry = (sweep.mirrored() if mirrored else sweep, factor)
                     by_repeat.setdefault(design.folds[fold].repeat, []).append(entry)
             for folds in by_repeat.values():
-                sweep = _pool(folds, on_ranks=thresholds is None)
+                sweep = pool_folds(folds, on_ranks=thresholds is None)
                 shares.append(sum(factor for _, factor in folds))
                 units.append((n_units + 2 * problem, n_units + 2 * problem + 1))
                 masses.append([_phantom_mass(tally, sweep, side) for side in (~sweep.positive, sweep.positive)])
@@ -125,34 +126,10 @@ def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[T
     return tracks, Phantoms(np.array(shares) / sum(shares), np.array(units), np.array(masses))
 
 
-def _pool(folds: list[tuple[Sweep, float]], *, on_ranks: bool) -> Sweep:
-    """The folds of one repeat as one curve, so that they need only one pair of phantoms.
-
-    Each fold is weighted to its share on both sides. For a vertical average its scores become ranks in one
-    common class mix, which removes differences of scale and of prevalence between folds.
-    """
-    if len(folds) == 1:
-        return folds[0][0]
-    sweeps = [sweep for sweep, _ in folds]
-    positives, negatives = sum(sweep.tp[-1] for sweep in sweeps), sum(sweep.fp[-1] for sweep in sweeps)
-
-    def ranks(sweep: Sweep) -> Floats:
-        fpr, tpr = sweep.rates
-        above = (positives * tpr + negatives * fpr) / (positives + negatives)
-        return -sweep.spread(np.round(above[1:] + above[:-1], 12))  # equal ranks must tie across folds
-
-    return Sweep.sort(
-        np.concatenate([sweep.rows for sweep in sweeps]),
-        np.concatenate([ranks(sweep) if on_ranks else sweep.scores for sweep in sweeps]),
-        np.concatenate([sweep.positive for sweep in sweeps]),
-        np.concatenate([factor * sweep.weights / sweep.side_totals for sweep, factor in folds]),
-    )
-
-
 def _phantom_mass(tally: Tally, sweep: Sweep, side: NDArray[np.bool_]) -> float:
     """One over the number of independent rows that the side is worth (Kish)."""
     shares, rows, units = sweep.weights[side] / sweep.weights[side].sum(), sweep.rows[side], tally.data.design.units
-    per_row = ((shares if tally.plan.pools is None else np.bincount(rows, shares)) ** 2).sum()
+    per_row = (np.bincount(rows, shares) ** 2).sum()  # a row can have several entries
     if units is None:
         return float(per_row)
     likeness = group_likeness(tally.data)

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import mcroc
-from experiments.coverage.cross_validation import Study
-from experiments.coverage.populations import FAMILIES
-from experiments.coverage.sampling import Groups, Scenario
-from experiments.coverage.simulate import REPLICATIONS, repeat
-from experiments.coverage.summary import summary
+from experiments.coverage_simulation.cross_validation import Study
+from experiments.coverage_simulation.populations import FAMILIES
+from experiments.coverage_simulation.sampling import Groups, Scenario
+from experiments.coverage_simulation.simulate import REPLICATIONS, repeat
+from experiments.coverage_simulation.summary import summary
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
@@ -70,4 +70,7 @@ def test_every_other_trial_runs(trial):
 
 
 def test_the_docs_show_the_stored_results():
-    assert summary(pd.read_csv(ROOT / "experiments/coverage/results.csv")) in (ROOT / "docs/coverage.md").read_text()
+    assert (
+        summary(pd.read_csv(ROOT / "experiments/coverage_simulation/results.csv"))
+        in (ROOT / "docs/coverage.md").read_text()
+    )

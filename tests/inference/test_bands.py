@@ -158,3 +158,13 @@ def test_sensitivity_and_specificity_mirror_each_other():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(mcroc.InputError, match=message):
         mcroc.band(B20_Y, B20_S, **options)
+
+
+def test_ties_that_differ_between_folds_do_not_lift_the_band_off_the_mean():
+    """As a tree's scores do: most rows tie at 0, with a number of positives that varies from fold to fold."""
+    folds, y = np.arange(20_000) // 2000, np.arange(20_000) % 2
+    scores = y * (np.random.default_rng(0).random(20_000) < 0.5 + 0.05 * folds)
+    band = mcroc.band(y, scores, folds=folds, n_resamples=400)
+    middle = (band.fpr > 0.3) & (band.fpr < 0.9)
+    assert (band.high + band.low)[middle] / 2 == pytest.approx(band.tpr[middle], abs=0.01)
+    assert (band.tpr - band.low)[middle].min() > 0.001

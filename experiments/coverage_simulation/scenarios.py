@@ -1,7 +1,7 @@
 """The settings. The methods' constants were chosen on `tuning`; `confirmation` was first run afterwards."""
 
-from experiments.coverage.cross_validation import Study
-from experiments.coverage.sampling import Groups, Scenario
+from experiments.coverage_simulation.cross_validation import Study
+from experiments.coverage_simulation.sampling import Groups, Scenario
 
 ONE_TEST_SET = {
     "tuning": [
@@ -83,6 +83,7 @@ CROSS_VALIDATION = {
         Study("tree", 0, (100, 100)),
         Study("tree", 1.5, (150, 150), n_repeats=2),
         Study("tree", 2.5, (60, 60, 60)),
+        Study("tree", 4.5, (100,) * 10),
     ],
     "confirmation": [
         Study("lda", 0, (1000, 1000), n_folds=10),

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 import mcroc
-from experiments.coverage.cross_validation import Study
-from experiments.coverage.populations import PARTIAL_FPR, population
-from experiments.coverage.sampling import Scenario
+from experiments.coverage_simulation.cross_validation import Study
+from experiments.coverage_simulation.populations import PARTIAL_FPR, population
+from experiments.coverage_simulation.sampling import Scenario
 from mcroc.inference.band_results import BandKind
 from mcroc.inference.comparisons import NoTestError
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiments.coverage import trials
-from experiments.coverage.scenarios import CROSS_VALIDATION, ONE_TEST_SET
+from experiments.coverage_simulation import trials
+from experiments.coverage_simulation.scenarios import CROSS_VALIDATION, ONE_TEST_SET
 
 REPLICATIONS = {
     "intervals": 2000,

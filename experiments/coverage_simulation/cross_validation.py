@@ -9,7 +9,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 Model = Callable[[np.ndarray], np.ndarray]
 
-N_FEATURES = 5
 FRESH_ROWS = 12_000
 
 
@@ -38,11 +37,12 @@ class Study:
         return self.folds != "grouped"
 
     def features(self, y: np.ndarray, rng: np.random.Generator, groups: np.ndarray | None = None) -> np.ndarray:
-        noise = rng.standard_normal((len(y), N_FEATURES))
+        n_features = max(5, len(self.sizes))
+        noise = rng.standard_normal((len(y), n_features))
         if groups is not None:
-            effects = rng.standard_normal((groups.max() + 1, len(self.sizes), N_FEATURES))
+            effects = rng.standard_normal((groups.max() + 1, len(self.sizes), n_features))
             noise = np.sqrt(0.7) * noise + np.sqrt(0.3) * effects[groups, y]
-        return noise + self.distance / np.sqrt(2) * np.eye(N_FEATURES)[y]
+        return noise + self.distance / np.sqrt(2) * np.eye(n_features)[y]
 
     def run(
         self, rng: np.random.Generator, n_models: int = 1

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from experiments.coverage.populations import Population, population, shared_normals
+from experiments.coverage_simulation.populations import Population, population, shared_normals
 
 
 @dataclass(frozen=True)

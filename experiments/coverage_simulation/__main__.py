@@ -1,13 +1,13 @@
-"""Run the coverage simulation and print its tables: `python -m experiments.coverage [TRIAL ...]`."""
+"""Run the coverage simulation and print its tables: `python -m experiments.coverage_simulation [TRIAL ...]`."""
 
 import argparse
 from pathlib import Path
 
 import pandas as pd
 
-from experiments.coverage.scenarios import ONE_TEST_SET
-from experiments.coverage.simulate import REPLICATIONS, simulate
-from experiments.coverage.summary import summary
+from experiments.coverage_simulation.scenarios import ONE_TEST_SET
+from experiments.coverage_simulation.simulate import REPLICATIONS, simulate
+from experiments.coverage_simulation.summary import summary
 
 RESULTS = Path(__file__).with_name("results.csv")
 
