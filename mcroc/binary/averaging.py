@@ -11,6 +11,7 @@ from mcroc.binary import polyline
 from mcroc.binary.curve import Curve, Shape, check_rates, check_thresholds
 from mcroc.errors import InputError, check_choice
 from mcroc.results import Floats, frame
+from mcroc.scores.arrays import as_numbers, as_vector
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,11 +79,12 @@ def average(
     >>> average(curves)
     vertical average of 2 curves, area 0.8750
     """
-    given = list(curves.values() if isinstance(curves, Mapping) else curves)
+    given = list(curves.values() if isinstance(curves, Mapping) else curves if isinstance(curves, Iterable) else ())
     if not given or not all(isinstance(curve, Curve | MeanCurve) for curve in given):
-        raise InputError("average takes one or more curves, from mcroc.roc or mcroc.evaluate(...).curves.")
-    shares = np.ones(len(given)) if weights is None else np.asarray(weights, dtype=np.float64)
-    if shares.shape != (len(given),) or not (np.isfinite(shares).all() and shares.min() >= 0 < shares.max()):
+        raise InputError("average takes a list of one or more curves, from mcroc.roc or mcroc.evaluate(...).curves.")
+    shares = np.ones(len(given)) if weights is None else as_vector(weights, "weights")
+    shares = as_numbers(shares, "weights").astype(np.float64)
+    if len(shares) != len(given) or not (shares.min() >= 0 and 0 < shares.max() < np.inf):
         raise InputError(f"weights must be {len(given)} finite numbers of at least 0, not all 0, but is {weights!r}.")
     members = [
         (member, share * inner)

@@ -76,7 +76,7 @@ def check_window(fpr: Sequence[float] | None, tpr: Sequence[float] | None, mccli
     axis: Literal["fpr", "tpr"] = "fpr" if tpr is None else "tpr"
     given = fpr if tpr is None else tpr
     try:
-        low, high = np.asarray(given, float).tolist()
+        low, high = map(float, np.asarray(given, float).tolist())
     except (TypeError, ValueError):
         low = high = np.nan
     if not 0 <= low < high <= 1:

@@ -33,6 +33,8 @@ def corners(x: Floats, y: Floats) -> Integers:
     """Indexes of the vertices that are not in the middle of a level or an upright stretch."""
     keep = np.ones(len(x), bool)
     keep[1:-1] = (x[:-2] != x[2:]) & (y[:-2] != y[2:])
+    # A weight too small to move a sum repeats a vertex, and each copy would look like the middle of a stretch.
+    keep[1:-1] |= (x[1:-1] == x[2:]) & (y[1:-1] == y[2:])
     return np.flatnonzero(keep)
 
 

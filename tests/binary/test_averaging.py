@@ -65,3 +65,16 @@ def test_the_mean_over_folds_matches_the_peers():
 def test_bad_input_is_refused(curves, options, message):
     with pytest.raises(mcroc.InputError, match=message):
         mcroc.average(curves, **options)
+
+
+def test_a_vanishing_weight_at_a_corner_does_not_cut_the_corner():
+    y, score, weights = [1, 0, 1, 0, 0, 0], [6, 5, 4, 3, 2, 1], [1, 1, 1, 1e-20, 1, 1]
+    assert mcroc.average([mcroc.roc(y, score, sample_weight=weights)]).auc == pytest.approx(5 / 6)
+
+
+def test_a_lone_curve_and_weights_that_are_no_numbers_are_refused():
+    curve = mcroc.roc([0, 1], [0, 1])
+    with pytest.raises(mcroc.InputError, match="a list of"):
+        mcroc.average(curve)
+    with pytest.raises(mcroc.InputError, match="weights must hold numbers"):
+        mcroc.average([curve], weights=["heavy"])
