@@ -1,16 +1,15 @@
 """Several models' scores for the same rows, as one sample with the classes in one order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from mcroc.binary.sample import one_sample, refuse_fold_mean, two_class_sample
 from mcroc.errors import InputError
-from mcroc.inference.comparisons import in_one_order
+from mcroc.inference.comparisons import check_each, in_one_order
 from mcroc.labels import assumed_positive
 from mcroc.scores import Scores, Shared, check_scores
-from mcroc.scores.arrays import check_same_rows
 
 ManyScores = Mapping[Any, ArrayLike] | ArrayLike
 
@@ -25,26 +24,15 @@ def by_name(scores: ManyScores, least: int = 1) -> dict[str, ArrayLike]:
     return named
 
 
-def _check_each(named: Mapping[str, ArrayLike], check: Callable[[ArrayLike], Scores]) -> dict[str, Scores]:
-    check_same_rows(named)
-    models = {}
-    for name, y_score in named.items():
-        try:
-            models[name] = check(y_score)
-        except InputError as error:
-            raise InputError(f"For {name}: {error}" if len(named) > 1 else str(error)) from None
-    return models
-
-
 def two_class_models(
     y_true: ArrayLike, named: Mapping[str, ArrayLike], neg_label: object, shared: Shared
 ) -> dict[str, Scores]:
-    return _check_each(named, lambda y_score: two_class_sample(y_true, y_score, neg_label, shared))
+    return check_each(named, lambda y_score: two_class_sample(y_true, y_score, neg_label, shared))
 
 
 def sample_models(y_true: ArrayLike, named: Mapping[str, ArrayLike], shared: Shared) -> dict[str, Scores]:
     refuse_fold_mean(shared)
-    return in_one_order(_check_each(named, lambda y_score: one_sample(check_scores(y_true, y_score, **shared))))
+    return in_one_order(check_each(named, lambda y_score: one_sample(check_scores(y_true, y_score, **shared))))
 
 
 def for_rules(models: Mapping[str, Scores]) -> dict[str, Scores]:

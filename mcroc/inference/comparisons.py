@@ -1,7 +1,7 @@
 """Tests of the difference between two models."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack, get_args
 
@@ -169,14 +169,19 @@ def compare_unpaired(
 
 def check_models(y_true: ArrayLike, scores: Mapping[str, ArrayLike], shared: Shared) -> dict[str, Scores]:
     """Several models' scores for the same rows."""
-    check_same_rows({"y_true": y_true, **scores})
+    return in_one_order(check_each(scores, lambda y_score: check_scores(y_true, y_score, **shared)))
+
+
+def check_each(scores: Mapping[str, ArrayLike], check: Callable[[ArrayLike], Scores]) -> dict[str, Scores]:
+    """Among several models, an error names the one at fault."""
+    check_same_rows(scores)
     models = {}
     for name, y_score in scores.items():
         try:
-            models[name] = check_scores(y_true, y_score, **shared)
+            models[name] = check(y_score)
         except InputError as error:
-            raise InputError(f"For {name}: {error}") from None
-    return in_one_order(models)
+            raise InputError(f"For {name}: {error}" if len(scores) > 1 else str(error)) from None
+    return models
 
 
 def in_one_order(models: Mapping[str, Scores]) -> dict[str, Scores]:
@@ -227,7 +232,7 @@ def paired_influence(a: Measurement, b: Measurement) -> Floats:
 def _fold_spread(a: Measurement, b: Measurement) -> _Spread:
     """Nadeau and Bengio (2003): the variance of the folds' mean, plus a term for the overlap of training sets."""
     folds = a.data.design.folds
-    folds_per_repeat = len(folds) / (folds[-1].repeat + 1)
+    folds_per_repeat = len(folds) / a.data.design.times_scored
     differences = a.fold_heights - b.fold_heights
     if folds_per_repeat < 2 or np.isnan(differences).any():
         raise NoTestError("The Nadeau-Bengio test needs folds=, at least two in each repeat, with every class in each.")

@@ -50,6 +50,7 @@ class ComparisonTable(Result):
     title: str
     aggregate: Aggregate
     confidence_level: float
+    notes: tuple[str, ...] = ()
 
     def describe(self) -> str:
         table = self.to_frame().drop(columns=["standard_error", "method", "note"])
@@ -72,7 +73,6 @@ class JointComparison(ComparisonTable):
     df: int
     p_value: float
     method: str
-    notes: tuple[str, ...] = ()
 
     def describe(self) -> str:
         joint = f"All models equal: chi-square = {self.statistic:.4g} on {self.df} df, p = {self.p_value:.3g}"
@@ -184,6 +184,7 @@ def part_tests(strategy: Strategy, a: Scores, b: Scores, options: ComparisonOpti
         title=title_of(strategy, a),
         aggregate=a.aggregate,
         confidence_level=options.confidence_level,
+        notes=a.notes + tallies[0].notes,
     )
 
 

@@ -144,7 +144,7 @@ def comparison_power(
     (first, joint), (_, second) = Cells(a.data, a.strata).covariance([a.influence, b.influence]) * a.window.scale**2
     if first + second - 2 * joint <= 1e-12 * (first + second):
         raise InputError("In this pilot sample the variance of the difference is zero, so it cannot size a study.")
-    counts = np.bincount(a.data.codes) / (a.data.design.folds[-1].repeat + 1)
+    counts = np.bincount(a.data.codes) / a.data.design.times_scored
     design = _Design(
         a.value - b.value,
         2 * (max(first, second) - joint),

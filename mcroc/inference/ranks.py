@@ -49,6 +49,8 @@ class Ranks(Result):
     def differ(self, a: str, b: str, test: PostHoc = "wilcoxon") -> bool:
         """Whether a test of the pair is significant. Among three or more models, Friedman's must be too."""
         check_choice("test", test, ("wilcoxon", "nemenyi"))
+        check_choice("model", a, self.models)
+        check_choice("model", b, [model for model in self.models if model != a])
         alpha = 1 - self.confidence_level
         if self.friedman is None or (len(self.models) > 2 and self.friedman.p_value >= alpha):
             return False
@@ -86,7 +88,7 @@ def rank_models(values: "pd.DataFrame", *, confidence_level: float = 0.95) -> Ra
     Examples
     --------
     >>> import pandas as pd
-    >>> rows = [(.9, .8, .7), (.85, .8, .8), (.7, .75, .6), (.95, .9, .85), (.8, .7, .75)]
+    >>> rows = [(0.9, 0.8, 0.7), (0.85, 0.8, 0.8), (0.7, 0.75, 0.6), (0.95, 0.9, 0.85), (0.8, 0.7, 0.75)]
     >>> print(rank_models(pd.DataFrame(rows, columns=["a", "b", "c"])).describe())
     Mean ranks on 5 data sets: a 1.20, b 2.10, c 2.70 (Friedman with Iman-Davenport, p = 0.0256)
     """

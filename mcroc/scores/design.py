@@ -22,12 +22,16 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """`units` numbers the independent units from 0; None means that every row is one."""
+    """`units` numbers the independent units from 0; None means that every row is one.
+
+    `times_scored` is how often a case has a row. The ids show it where folds are numbered through all repeats.
+    """
 
     folds: tuple[Fold, ...] = (Fold("all rows", 0, slice(None)),)
     units: Integers | None = None
     grouped: bool = False
     cross_validated: bool = False
+    times_scored: float = 1.0
 
     @property
     def unit_name(self) -> str:
@@ -87,7 +91,8 @@ def check_design(codes: Integers, kept: Any, **keys: Any) -> Design:
         if "groups" in encoded:
             _check_constant_within_cases(cases, encoded["groups"][0], "group")
     grouped = groups is not None and (cases is None or groups.max() < cases.max())
-    return Design(folds, groups if grouped else cases, bool(grouped), len(folds) > 1)
+    times_scored = max(folds[-1].repeat + 1, 1 if cases is None else len(cases) / (int(cases.max()) + 1))
+    return Design(folds, groups if grouped else cases, bool(grouped), len(folds) > 1, times_scored)
 
 
 def check_length(name: str, length: int, n_rows: int) -> None:

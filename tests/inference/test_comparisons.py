@@ -168,3 +168,18 @@ def test_what_cannot_be_compared_is_refused():
         mcroc.compare_unpaired(mcroc.evaluate(Y, A), mcroc.evaluate(Y, A, "ova"))
     with pytest.raises(mcroc.InputError, match="has no parts"):
         mcroc.compare_parts(Y, A, B, "vus")
+
+
+@pytest.mark.parametrize("groups", [None, np.tile(np.arange(400) // 2, 2)])
+def test_folds_that_are_numbered_through_the_repeats_are_still_repeats(groups):
+    ids, repeats = np.tile(np.arange(400), 2), np.repeat([0, 1], 400)
+    folds = 5 * repeats + np.where(repeats, ids // 2, ids // 4) % 5
+    rows, design = (Y[ids], A[ids], B[ids]), {"folds": folds, "ids": ids, "groups": groups}
+    told, untold = (mcroc.compare(*rows, method="nadeau_bengio", repeats=one, **design) for one in (repeats, None))
+    assert untold.p_value == pytest.approx(told.p_value)
+    assert sum(mcroc.comparison_power(*rows, **design).class_sizes.values()) == pytest.approx(400)
+
+
+def test_the_parts_say_which_folds_lack_a_class():
+    folds = np.where(Y == 0, 0, np.arange(400) % 2)
+    assert "Class '0' has no rows in fold '1'" in repr(mcroc.compare_parts(Y, A, B, folds=folds))
