@@ -1,10 +1,9 @@
 """The value of a strategy, with its parts and curves."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -167,8 +166,8 @@ class Evaluation(Result):
             return strategy.chance(len(self.labels))
         return self.measured.reported(sum(self.measured.window.span) / 2)
 
-    @cached_property
-    def details(self) -> Mapping[str, float]:
+    @property
+    def details(self) -> dict[str, float]:
         details = dict(self.measured.details)
         if self._parts is None:
             if self.chance is not None:
@@ -179,7 +178,7 @@ class Evaluation(Result):
                 details["upper_bound"] = 3 / details["n_tuples"]
             if not self.measured.data.one_column:
                 details["hand_till"] = measure(HandTill(), self.measured.data).value
-        return MappingProxyType(details)
+        return details
 
     def mean_curve(self, method: Averaging = "vertical") -> MeanCurve:
         """The curves of all problems and folds, averaged with the weights that they have in the value."""

@@ -152,6 +152,8 @@ def _details(found: list[TupleValue], n_sampled: int) -> dict[str, float]:
     for name in dict.fromkeys(name for result in found for name in result.details):
         values = [result.details[name] for result in found if name in result.details]
         details[name] = sum(values) if name.startswith("n_") else sum(values) / len(values)
+    if details.get("n_hits") == 0 and any(result.value > 0 for result in found):
+        del details["n_hits"]  # a fold that is small enough to be exact has hits, so the value is no mere bound
     if n_sampled:
         error = float(np.linalg.norm([result.monte_carlo_error for result in found])) / len(found)
         details |= {"n_tuples": n_sampled, "monte_carlo_error": error}

@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -119,3 +120,14 @@ def test_an_exact_volume_too_large_to_finish_is_refused(n_classes, n_rows):
 def test_it_has_no_curve():
     with pytest.raises(mcroc.InputError, match="no curve"):
         mcroc.band(F3_Y, F3, "vus")
+
+
+def test_a_result_whose_details_were_read_can_be_pickled():
+    result = mcroc.evaluate([0, 1, 2], np.eye(3), "vus")
+    assert result.details == pickle.loads(pickle.dumps(result)).details
+
+
+def test_hits_in_an_exact_fold_make_the_value_more_than_a_bound():
+    y, folds = np.tile(np.arange(4), 3), np.repeat([0, 1, 1], 4)
+    result = mcroc.interval(y, np.eye(4)[(y + folds) % 4], mcroc.Vus(n_tuples=4), folds=folds)
+    assert (result.estimate, result.is_bound) == (0.5, False)
