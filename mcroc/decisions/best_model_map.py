@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mcroc.binary.sample import pooled_words
 from mcroc.decisions.class_order import ClassOrder
-from mcroc.decisions.conditions import check_count
+from mcroc.decisions.conditions import check_count, check_share
 from mcroc.decisions.cost_interval import class_cells
 from mcroc.decisions.cost_lines import cost_share, sole_best
 from mcroc.decisions.cross_fitting import class_shares, row_masses, split_rows
@@ -80,7 +80,8 @@ class BestModelMap(Result):
         """For two classes, each point on the axis of `mcroc.superiority`: c = C_FP / (C_FP + C_FN)."""
         if len(self.labels) != 2:
             raise InputError(f"Only a map of two classes has one cost ratio; this has {len(self.labels)}.")
-        return cost_share(self.points[:, 1], float(self.class_shares[1]) if prevalence is None else prevalence)
+        share = float(self.class_shares[1]) if prevalence is None else check_share(prevalence, "prevalence")
+        return cost_share(self.points[:, 1], share)
 
     @property
     def belief_words(self) -> str:

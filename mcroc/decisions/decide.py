@@ -137,8 +137,8 @@ def decide(
     scores
         One model's scores, or a dict of them by name. More than two classes need probabilities.
     costs
-        `costs[true][predicted]`: a dict of dicts or a DataFrame by class name, or a matrix in the order of the score
-        columns. An error that is not named costs 1, and a right answer 0.
+        `costs[true][predicted]`: a dict of dicts by class name, a DataFrame with a row for each true class, or a
+        matrix in the order of the score columns. An error that is not named costs 1, and a right answer 0.
     priors
         The class mix in use, or "equal". By default that of the sample.
     tune

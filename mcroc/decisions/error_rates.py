@@ -116,6 +116,9 @@ def error_rates_of(models: Mapping[str, Scores]) -> ErrorRates:
             "Error rates need a score column for each class, or predicted labels with "
             'score_kind="label". For one class at a threshold, use mcroc.confusion.'
         )
+    for name, data in models.items():
+        if data.kind == "label" and not data.values.any(axis=1).all():
+            raise InputError(f"Error rates need rows of every class, but {name} predicts a class that has no rows.")
     return ErrorRates(
         models=tuple(models),
         labels=lead.labels,

@@ -15,7 +15,7 @@ from mcroc.decisions.conditions import TIE, check_share
 from mcroc.decisions.cost_lines import CostLines, cost_share, sole_best
 from mcroc.decisions.cross_fitting import class_shares
 from mcroc.decisions.models import by_name, two_class_models
-from mcroc.errors import InputError
+from mcroc.errors import InputError, check_choice
 from mcroc.results import Floats, Result, frame, one_row
 from mcroc.scores import Aggregate, Scores, Shared
 from mcroc.strategies.class_tables import check_amount
@@ -48,9 +48,10 @@ class Superiority(Result):
 
     def loss(self, model: str, c: ArrayLike) -> Floats:
         """The least c π0 FPR + (1 - c) π1 FNR of a model."""
+        check_choice("model", str(model), self.lines)
         share = check_rates(c, "c")
         scale = share * (1 - self.prevalence) + (1 - share) * self.prevalence
-        return scale * self.lines[model].cost(cost_share(share, self.prevalence))
+        return scale * self.lines[str(model)].cost(cost_share(share, self.prevalence))
 
     def best_at(self, c: float) -> str | None:
         return self.best[int(np.searchsorted(self.bounds[1:-1], check_share(c, "c", ends=True)))]

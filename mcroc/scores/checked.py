@@ -113,9 +113,10 @@ class Scores:
         """The two-class problem of one class, scored by its own column."""
         column = self.labels.index(positive)
         others = [label for label in self.labels if label != positive]
+        rest = f"not {positive}" if "rest" in self.labels else "rest"
         return replace(
             self,
-            labels=(others[0] if len(others) == 1 else "rest", positive),
+            labels=(others[0] if len(others) == 1 else rest, positive),
             codes=(self.codes == column).astype(np.int16),
             values=self.values[:, column : column + 1],
         )
@@ -187,6 +188,8 @@ def check_scores(
         score_kind,
         notes,
     )
+    if labels is not None and hasattr(y_score, "columns"):  # a bare cost matrix or code follows labels too
+        data = data.in_order(tuple(name for name in listed_classes(labels, classes) if name in classes))
     if pos_label is not None and not data.one_column:
         data = data.against_rest(positive_class(classes, pos_label))
     if aggregate is not None:

@@ -23,8 +23,8 @@ class AucMu(Reduction):
     Parameters
     ----------
     costs
-        `costs[true][predicted]`, by name or in the order of the score columns; the paper's matrix is its transpose.
-        A pair is then ranked by the expected cost of saying j minus that of saying i.
+        `costs[true][predicted]`, by name, or in the order of `labels` or else of the score columns. The paper's
+        matrix is its transpose. A pair is then ranked by the expected cost of saying j minus that of saying i.
     pair_weights
         `pair_weights[i][j]`, in either order or both. Pairs that are left out weigh nothing.
 

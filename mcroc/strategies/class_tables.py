@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcroc.errors import InputError, listing, suggestion
+from mcroc.labels import class_name
 from mcroc.results import Floats
 from mcroc.scores.binding import spelled_as_in
 
@@ -41,13 +42,16 @@ def entries_by_class(given: Any, labels: Sequence[str], what: str, *, complete: 
             missing = listing(label for index, label in enumerate(labels) if index not in found)
             raise InputError(f"{what} has no entry for class {missing}.")
         return dict(sorted(found.items()))
+    # A Series from {0: ..., 1: ...} has the index that pandas fills in, and a Polars table names only its columns.
+    shown = [class_name(name) for name in (given.index if hasattr(given, "axes") else getattr(given, "columns", ()))]
+    is_reordered = shown != list(labels) and set(shown) == set(labels)
     given = given.to_numpy() if hasattr(given, "to_numpy") else given
     if isinstance(given, str | bytes) or not isinstance(given, Iterable) or getattr(given, "ndim", 1) == 0:
         raise InputError(f"{what} must have an entry for each class, but is {given!r}.")
     entries = list(np.asarray(given) if isinstance(given, np.matrix) else given)
     if len(entries) != len(labels):
         raise InputError(f"{what} has {len(entries)} entries, but there are {len(labels)} classes: {listing(labels)}.")
-    if _are_numbers_sorted_as_text(labels):
+    if is_reordered or _are_numbers_sorted_as_text(labels):
         raise InputError(f"The classes are in the order {listing(labels)}, so give {what} as a dict by class name.")
     return dict(enumerate(entries))
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import mcroc
@@ -158,3 +159,25 @@ def test_a_bare_list_is_refused_where_numbered_classes_sort_as_text():
     y = np.repeat([1, 2, 10], 4)
     with pytest.raises(mcroc.InputError, match="give priors as a dict"):
         mcroc.decide(y, y, score_kind="label", priors=[0.5, 0.3, 0.2])
+
+
+def test_a_class_that_is_called_rest_is_not_the_other_classes():
+    y, scores = np.repeat(["rest", "run", "walk"], 5), np.repeat(np.eye(3), 5, axis=0)
+    best = mcroc.decide(y, scores, pos_label="rest").best
+    assert (best.cost, best.predict(np.eye(3)).tolist()) == (0, ["rest", "not rest", "not rest"])
+
+
+def test_tables_whose_names_could_be_positions_are_refused_when_the_two_disagree():
+    y, scores = noisy_sample(0)
+    priors = pd.Series(PRIORS)
+    assert mcroc.decide(y, scores, priors=priors, tune=False).priors == pytest.approx(PRIORS)
+    for table in ({"priors": priors}, {"costs": pd.DataFrame(COSTS)}):
+        with pytest.raises(mcroc.InputError, match="as a dict by class name"):
+            mcroc.decide(y, pd.DataFrame(scores)[[2, 0, 1]], **table)
+    with pytest.raises(mcroc.InputError, match="as a dict by class name"):
+        mcroc.decide(y, scores, costs=pl.DataFrame(COSTS, schema=["2", "0", "1"]))
+
+
+def test_predicting_a_class_that_has_no_rows_is_not_counted_as_right():
+    with pytest.raises(mcroc.InputError, match="class that has no rows"), pytest.warns(mcroc.McrocWarning):
+        mcroc.error_rates(list("aabb"), list("acbb"), labels=list("abc"), score_kind="label")

@@ -38,3 +38,11 @@ def test_the_graph_follows_the_definition(seed):
 def test_a_bad_cost_ratio_is_named(cost_ratio, message):
     with pytest.raises(mcroc.InputError, match=message):
         mcroc.lc_index(B20_Y, B20_S, B20_T, cost_ratio=cost_ratio)
+
+
+def test_an_unknown_model_and_a_prevalence_in_per_cent_are_refused():
+    models = {"s": B20_S, "t": B20_T}
+    with pytest.raises(mcroc.InputError, match="Unknown model"):
+        mcroc.superiority(B20_Y, models).loss("u", 0.5)
+    with pytest.raises(mcroc.InputError, match="not a percentage"):
+        mcroc.best_model_map(B20_Y, models, resolution=2, n_draws=10).cost_share(30)

@@ -72,3 +72,10 @@ def test_margins_are_ranked_as_given_but_take_no_costs():
 def test_bad_entries_are_named(options, message):
     with pytest.raises(mcroc.InputError, match=message):
         mcroc.auc(F3_Y, F3, mcroc.AucMu(**options))
+
+
+def test_bare_costs_follow_labels_when_the_columns_are_named_in_another_order():
+    (y, scores, _), labels = tied_sample(0, 3, 90), [0, 1, 2]
+    strategy = mcroc.AucMu(costs=[[0, 1, 9], [2, 0, 1], [1, 5, 0]])
+    shuffled = pd.DataFrame(scores)[[2, 0, 1]]
+    assert mcroc.auc(y, shuffled, strategy, labels=labels) == pytest.approx(mcroc.auc(y, scores, strategy))
