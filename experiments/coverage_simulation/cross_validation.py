@@ -16,7 +16,8 @@ FRESH_ROWS = 12_000
 class Study:
     """Gaussian classes whose centres are `distance` apart. A row has two independent, equally good sets of features.
 
-    Folds are `stratified`; `uneven` in class mix; `offset`, each on a score scale of its own; or `grouped`.
+    Folds are `stratified`; `uneven` in class mix; `offset`, each on a score scale of its own;
+    `unequal`, with more noise in each fold's scores than in the last one's; or `grouped`.
     """
 
     learner: Literal["lda", "tree", "knn"]
@@ -24,7 +25,7 @@ class Study:
     sizes: tuple[int, ...]
     n_folds: int = 5
     n_repeats: int = 1
-    folds: Literal["stratified", "uneven", "offset", "grouped"] = "stratified"
+    folds: Literal["stratified", "uneven", "offset", "unequal", "grouped"] = "stratified"
 
     def __str__(self) -> str:
         sizes = "/".join(map(str, self.sizes))
@@ -58,7 +59,7 @@ class Study:
                 out = np.empty((len(y), len(self.sizes)))
                 for fold in range(self.n_folds):
                     test = fold_of_row == fold
-                    fits.append(self._fit(x[~test], y[~test], offset=fold * (self.folds == "offset")))
+                    fits.append(self._disturbed(self._fit(x[~test], y[~test]), fold))
                     out[test] = fits[-1](x[test])
                 by_repeat.append(out)
             scores.append(self.columns(np.concatenate(by_repeat)))
@@ -90,18 +91,23 @@ class Study:
         places = [(rng.permutation(size) + 0.5) / size for size in self.sizes]
         return np.concatenate([np.searchsorted(edge, place) for edge, place in zip(edges, places, strict=True)])
 
-    def _fit(self, x: np.ndarray, y: np.ndarray, offset: float) -> Model:
+    def _disturbed(self, model: Model, fold: int) -> Model:
+        if self.folds == "unequal":
+            return lambda new: model(new) + 0.5 * fold * new[:, -1:]  # the last feature carries no signal
+        return lambda new: model(new) + fold * (self.folds == "offset")
+
+    def _fit(self, x: np.ndarray, y: np.ndarray) -> Model:
         if self.learner == "tree":
             tree = DecisionTreeClassifier(min_samples_leaf=5, random_state=0).fit(x, y)
-            return lambda new: tree.predict_proba(new) + offset
+            return lambda new: tree.predict_proba(new)
         if self.learner == "knn":
             one_hot = np.eye(len(self.sizes))[y]
-            return lambda new: one_hot[np.argpartition((x**2).sum(1) - 2 * new @ x.T, 5)[:, :5]].mean(axis=1) + offset
+            return lambda new: one_hot[np.argpartition((x**2).sum(1) - 2 * new @ x.T, 5)[:, :5]].mean(axis=1)
         means = np.array([x[y == k].mean(axis=0) for k in range(len(self.sizes))])
         slopes = np.linalg.solve(np.cov((x - means[y]).T), means.T)
 
         def log_odds(new: np.ndarray) -> np.ndarray:
             logits = new @ slopes - (means * slopes.T).sum(axis=1) / 2
-            return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True) + offset
+            return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
 
         return log_odds

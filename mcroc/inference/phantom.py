@@ -24,6 +24,9 @@ from mcroc.strategies.tally import Tally
 
 # Gamma weights of this shape have more variance than the bootstrap's, because folds share training data.
 CROSS_VALIDATION_SHAPE = 0.625
+# A fold with this many rows on each side can afford its own phantoms. Its band is then so narrow that it matters
+# how pooled ranks differ from the vertical average where the folds' curves differ.
+_ROWS_TO_STAND_ALONE = 250
 _COST_OF_A_GRID_POINT = 60  # in entries
 
 
@@ -103,27 +106,38 @@ def gamma_shape(data: Scores) -> float:
 
 
 def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[Tracks, Phantoms]:
-    """One curve for each problem and repeat. A problem's phantoms are the same cases in every repeat."""
+    """One curve for each problem and repeat, or large fold. Its phantoms are the same cases in every repeat."""
     design = tally.data.design
     n_units = len(tally.data.codes) if design.units is None else int(design.units.max()) + 1
     shares, units, masses = [], [], []
+    places = _places_in_repeat(tally) if thresholds is None else [0] * len(design.folds)
 
     def curves() -> Iterator[Sweep]:
         for problem in range(len(tally.plan)):
-            by_repeat: dict[int, list[tuple[Sweep, float]]] = {}
+            by_curve: dict[tuple[int, int], list[tuple[Sweep, float]]] = {}
             for fold, sweep in tally.sweeps(problem):
                 if (factor := tally.factors[fold, problem]) > 0:
                     entry = (sweep.mirrored() if mirrored else sweep, factor)
-                    by_repeat.setdefault(design.folds[fold].repeat, []).append(entry)
-            for folds in by_repeat.values():
+                    by_curve.setdefault((design.folds[fold].repeat, places[fold]), []).append(entry)
+            for (_, place), folds in by_curve.items():
                 sweep = pool_folds(folds, on_ranks=thresholds is None)
                 shares.append(sum(factor for _, factor in folds))
-                units.append((n_units + 2 * problem, n_units + 2 * problem + 1))
+                first = n_units + 2 * (place * len(tally.plan) + problem)
+                units.append((first, first + 1))
                 masses.append([_phantom_mass(tally, sweep, side) for side in (~sweep.positive, sweep.positive)])
                 yield sweep
 
     tracks = pack(curves(), design.units, thresholds)
     return tracks, Phantoms(np.array(shares) / sum(shares), np.array(units), np.array(masses))
+
+
+def _places_in_repeat(tally: Tally) -> list[int]:
+    """For each fold, which of its repeat's curves it joins: its own if all folds are large, else the one."""
+    data, repeats = tally.data, [fold.repeat for fold in tally.data.design.folds]
+    counts = np.array([[len(rows) for rows in by_class] for by_class in data.rows_by_class])
+    if data.design.grouped or (counts @ tally.plan.members.T).min() < _ROWS_TO_STAND_ALONE:
+        return [0] * len(repeats)
+    return [number - repeats.index(repeat) for number, repeat in enumerate(repeats)]
 
 
 def _phantom_mass(tally: Tally, sweep: Sweep, side: NDArray[np.bool_]) -> float:

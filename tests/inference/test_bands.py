@@ -160,11 +160,12 @@ def test_bad_options_are_refused(options, message):
         mcroc.band(B20_Y, B20_S, **options)
 
 
-def test_ties_that_differ_between_folds_do_not_lift_the_band_off_the_mean():
+@pytest.mark.parametrize(("n_folds", "rise"), [(50, 0.004), (10, 0.05)])
+def test_ties_that_differ_between_folds_do_not_lift_the_band_off_the_mean(n_folds, rise):
     """As a tree's scores do: most rows tie at 0, with a number of positives that varies from fold to fold."""
-    folds, y = np.arange(20_000) // 2000, np.arange(20_000) % 2
-    scores = y * (np.random.default_rng(0).random(20_000) < 0.5 + 0.05 * folds)
+    folds, y = np.arange(20_000) * n_folds // 20_000, np.arange(20_000) % 2
+    scores = y * (np.random.default_rng(0).random(20_000) < 0.5 + rise * folds)
     band = mcroc.band(y, scores, folds=folds, n_resamples=400)
     middle = (band.fpr > 0.3) & (band.fpr < 0.9)
-    assert (band.high + band.low)[middle] / 2 == pytest.approx(band.tpr[middle], abs=0.01)
+    assert (band.high + band.low)[middle] / 2 == pytest.approx(band.tpr[middle], abs=0.005)
     assert (band.tpr - band.low)[middle].min() > 0.001
