@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mcroc.errors import InputError, check_choice, listing
 from mcroc.io.features import read_features
-from mcroc.io.tables.formats import read_table, split_name
+from mcroc.io.tables.formats import read_table, refuse_many_classes_early, split_name
 from mcroc.io.tables.label_column import (
     class_notes,
     in_class_order,
@@ -70,6 +70,8 @@ def read_dataset(
     `nominal` lists features whose numbers are only names. An ARFF file's target defaults to its last
     attribute. The file at `test_path` is matched by column name and class name.
     """
+    if (column := target) is not None:
+        refuse_many_classes_early(Path(path), lambda head: read_labels(head, head.find(column, "target"), "target"))
     tables = [read_table(Path(file)) for file in (path, test_path) if file is not None]
     if target is None:
         if split_name(Path(path))[1] != ".arff":

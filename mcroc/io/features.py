@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from mcroc.errors import InputError, listing
-from mcroc.io.tables.label_column import MISSING_WORDS
+from mcroc.io.tables.label_column import MISSING_WORDS, spelled_alike
 from mcroc.io.tables.table import Table, is_empty, is_text, name_key
 
 # X is what R calls an unnamed index that it has read back.
@@ -36,7 +36,9 @@ def read_features(
             if _counts_rows(train, column):
                 notes.append(f"Feature {column!r} counts the rows. If it is an id, list it under drop.")
             continue
-        features[column] = _nominal(parts, () if declared else MISSING_WORDS)
+        features[column] = values = _nominal(parts, () if declared else MISSING_WORDS)
+        if alike := spelled_alike(list(values.categories)):
+            notes.append(f"In {column!r}, values that are spelled almost alike are kept apart: {listing(alike)}.")
         names = train.levels(column).names
         if not declared:
             _refuse_units(train, column)

@@ -16,7 +16,7 @@ from mcroc.io.layout.joining import ModelRows, join
 from mcroc.io.layout.keys import Keys
 from mcroc.io.layout.lone_score import refuse_mixed_confidence
 from mcroc.io.layout.options import KINDS, Options
-from mcroc.io.layout.sampling import read_sampling
+from mcroc.io.layout.sampling import possible_ids, read_sampling
 from mcroc.io.layout.score_columns import (
     class_score_sets,
     for_positive,
@@ -30,7 +30,7 @@ from mcroc.io.layout.vocabulary import own_words
 from mcroc.io.layout.weka import from_weka, is_weka
 from mcroc.io.layout.weka_text import read_weka_output
 from mcroc.io.predictions import Predictions
-from mcroc.io.tables.formats import NOT_DELIMITED, read_table, reading, split_name
+from mcroc.io.tables.formats import NOT_DELIMITED, read_table, reading, refuse_many_classes_early, split_name
 from mcroc.io.tables.label_column import class_notes
 from mcroc.io.tables.table import Table
 from mcroc.labels import class_name
@@ -153,11 +153,17 @@ def _with_stored_options(path: Path, table: Table, options: Options) -> Options:
     )
 
 
+def _find_truth(table: Table, options: Options) -> Truth:
+    taken = {*filter(None, options.named_roles(table).values()), *named_columns(table, options)}
+    return find_truth(table, options.label, taken)
+
+
 def _read_file(path: Path, options: Options) -> tuple[list[ModelRows], list[str]]:
+    refuse_many_classes_early(path, lambda head: _find_truth(head, options))
     table, options = _open(path, options)
     roles = options.named_roles(table)
     chosen = named_columns(table, options)
-    truth = find_truth(table, options.label, {*filter(None, roles.values()), *chosen})
+    truth = _find_truth(table, options)
     for role, column in roles.items():
         if column == truth.column or column in chosen:
             other = "the label" if column == truth.column else "a score"
@@ -202,6 +208,7 @@ def _models(path: Path, truth: Truth, score_sets: Sequence[ScoreSet], design: De
             positive=found.positive,
             id=design.id,
             id_is_index=design.id_is_index,
+            possible_ids=possible_ids(design),
             fold=design.fold,
             repeat=design.repeat,
             group=design.group,

@@ -190,3 +190,9 @@ def test_real_data_sets(outside_data, file, target, rows, features, classes, sma
     assert dataset.features.shape == (rows, features)
     assert (len(dataset.classes), np.bincount(dataset.truth).min()) == (classes, smallest)
     assert dataset.features.isna().to_numpy().sum() == missing
+
+
+def test_a_feature_s_values_that_are_spelled_almost_alike_are_pointed_out(tmp_path):
+    path = save(tmp_path, {"colour": ["red", "RED", "blue", "red"], "kind": list("abab")})
+    (note,) = read_dataset(path, name="d", target="kind").notes
+    assert note == "In 'colour', values that are spelled almost alike are kept apart: 'RED', 'red'."

@@ -70,6 +70,46 @@ def test_caret_with_repeats_and_every_tuning_setting(tmp_path):
     assert set(second.fold) == {"Fold1", "Fold2", "Fold3"}
 
 
+@pytest.mark.parametrize(
+    ("fixed", "tuned", "names"),
+    [
+        ({"nu": 0.1}, {"iter": [50, 100]}, ["iter=50", "iter=100"]),
+        ({"model": "tree"}, {"trials": [1, 10]}, ["trials=1", "trials=10"]),
+        ({"fL": 0}, {"usekernel": ["TRUE", "FALSE"]}, ["usekernel=TRUE", "usekernel=FALSE"]),
+    ],
+)
+def test_caret_tuning_parameters_of_any_name(tmp_path, fixed, tuned, names):
+    frame = three_classes("{}", "obs", rowIndex=IDS, Resample=[f"Fold{k}" for k in FOLDS], **fixed)
+    models = read_all(tmp_path, stacked(frame, **tuned))
+    assert [one.model for one in models] == names
+    assert models[1].fold.tolist() == frame["Resample"].tolist()
+
+
+def test_a_step_of_tidymodels_search_is_no_fold(tmp_path):
+    frame = three_classes(".pred_{}", "Grade", id=[f"Fold{k}" for k in FOLDS], **{".row": IDS})
+    steps = [frame.assign(**{".config": f"Iter{step}", ".iter": step}) for step in (1, 2)]
+    assert [len(set(one.fold)) for one in read_all(tmp_path, pd.concat(steps))] == [3, 3]
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_files_sorted_by_class_are_not_paired_against_an_id_of_unknown_name(tmp_path, index):
+    frame = three_classes(scan=[f"{k}.png" for k in IDS])
+    other = frame.iloc[[2, 0, 1, 3, 4, 5, 8, 7, 6]].reset_index(drop=True)
+    files = frame.to_csv(index=index), other.to_csv(index=index)
+    with pytest.raises(InputError, match="Pass --id 'scan'"):
+        read_files(tmp_path, *files)
+    assert_three_classes(read_files(tmp_path, *files, id="scan").predictions[1])
+    assert len(read_files(tmp_path, *files, id="none").predictions) == 2
+
+
+def test_cases_that_recur_under_an_id_of_unknown_name_are_not_counted_twice(tmp_path):
+    frame = pd.concat([three_classes()] * 2).assign(scan=range(18))
+    frame = stacked(frame, net=["a", "b"]).sort_values("scan")
+    with pytest.raises(InputError, match="every value of 'scan' is in 2 rows"):
+        read_all(tmp_path, frame)
+    assert [len(one.truth) for one in read_all(tmp_path, frame, model="net")] == [18, 18]
+
+
 def test_mlr3(tmp_path):
     one = read_one(tmp_path, three_classes("prob.{}", "truth", row_ids=IDS, response=PREDICTED, iteration=FOLDS))
     assert_three_classes(one)
@@ -169,6 +209,13 @@ def test_files_are_joined_by_id_whatever_their_order_of_rows_and_columns(tmp_pat
     assert second.classes == CLASSES
     assert second.case.tolist() == IDS
     assert_three_classes(second)
+
+
+def test_booleans_from_r_and_python_are_the_same_classes(tmp_path):
+    frame = pd.DataFrame({"id": range(8), "y": np.array(BINARY, dtype=bool), "score": MARKER})
+    first, second = read_files(tmp_path, frame, frame.assign(y=frame["y"].astype(str).str.upper())[::-1]).predictions
+    assert (second.classes, second.positive, labels_of(second)) == (("False", "True"), "True", labels_of(first))
+    assert second.scores.tolist() == MARKER
 
 
 def test_files_are_joined_by_their_index_if_it_fits(tmp_path):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from mcroc.errors import InputError
+from mcroc.io.datasets import read_dataset
 from mcroc.io.prediction_files import read_predictions
 from mcroc.labels import MAX_CLASSES
 from tests.io.samples import (
@@ -78,6 +79,42 @@ def test_one_hot_labels_are_not_scores(tmp_path):
     assert_three_classes(read_one(tmp_path, frame))
 
 
+def test_one_hot_labels_under_bare_names_are_no_perfect_model(tmp_path):
+    marks = {name: np.equal(LABELS, name) * 1 for name in CLASSES}
+    assert hand_till(read_one(tmp_path, {"label": LABELS, "pred": PREDICTED, **marks})) == pytest.approx(5 / 6)
+    assert hand_till(read_one(tmp_path, {"label": LABELS, **marks})) == 1
+
+
+@pytest.mark.parametrize("outcome", ["stage", "method", "case", "weight"])
+def test_an_outcome_may_be_named_like_a_bookkeeping_column(tmp_path, outcome):
+    assert_three_classes(read_one(tmp_path, three_classes(".pred_{}", outcome)))
+
+
+def test_columns_counted_from_one_do_not_name_class_one(tmp_path):
+    columns = {"y": BINARY, "p1": np.subtract(1, MARKER), "p2": MARKER}
+    with pytest.raises(InputError, match="need not mean '1'"):
+        read_one(tmp_path, columns, scores=["p1"])
+    assert auc(read_one(tmp_path, columns, scores=["p1"], positive=0)) == 13 / 16
+
+
+@pytest.mark.parametrize("name", ["class_labels", "categories"])
+def test_an_npz_may_list_its_classes_under_any_name(tmp_path, name):
+    np.savez(tmp_path / "a.npz", y_true=LABELS, y_score=SCORES, **{name: CLASSES})
+    assert_three_classes(read_predictions([tmp_path / "a.npz"]).predictions[0])
+
+
+def test_an_id_for_a_label_is_refused_on_a_huge_file_s_first_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr("mcroc.io.tables.formats._HUGE_FILE_BYTES", 0)
+    monkeypatch.setattr("mcroc.io.tables.delimited._HEAD_CELLS", 4 * MAX_CLASSES)
+    rows = np.arange(2 * MAX_CLASSES)
+    path = save(tmp_path, {"target": rows, "ill": rows // (len(rows) - 5), "score": 0.25})
+    assert read_predictions([path], label="ill", scores=["score"]).predictions[0].truth.sum() == 5
+    monkeypatch.setattr("mcroc.io.tables.formats.read_delimited", None)
+    for read in (lambda: read_predictions([path]), lambda: read_dataset(path, name="d", target="target")):
+        with pytest.raises(InputError, match="'target' has more than 10,000 different values"):
+            read()
+
+
 def test_two_models_side_by_side(tmp_path):
     frame = three_classes("rf_{}", **{f"svm_{name}": SCORES[::-1, k] for k, name in enumerate(CLASSES)})
     forest, svm = read_all(tmp_path, frame)
@@ -113,7 +150,15 @@ def test_columns_that_do_not_name_the_classes_are_bound_by_the_user(tmp_path):
         ({"y": BINARY, "a": MARKER, "b": MARKER[::-1]}, "any of 'a', 'b'. Name it with --score"),
         ({"y": BINARY, "pred": CALLED, "age": range(8)}, "any of 'age', 'pred'"),
         ({"y": BINARY, "pred": CALLED, "prob": np.subtract(1, MARKER)}, "may be for the other class"),
-        ({"y": BINARY, "prob_negative": MARKER}, "need not mean '1'"),
+        *[
+            ({"y": BINARY, header: MARKER}, "need not mean '1'")
+            for header in ("prob_negative", "prob_no", "0", "X0", "score_0", "score.0", "prediction_score_0")
+        ],
+        ({"y": np.multiply(BINARY, 2) - 1, "prob_-1": MARKER}, "need not mean '1'"),
+        ({"y": np.add(BINARY, 1), "1": MARKER}, "with --positive"),
+        ({"y": BINARY, "0": MARKER, "1": np.square(MARKER)}, "Choose with --score '0' --score '1'"),
+        (named(CLASSES, [f"pred_rank_{name}" for name in CLASSES], (-SCORES).argsort().argsort()), "Choose with"),
+        (three_classes(".pred_{}", "stage", grade=LABELS[::-1]), "any of 'stage', 'grade'"),
         ({"y": BINARY, "score_0": MARKER, "score_1": np.square(MARKER)}, "Choose with --score"),
         ({"y": BINARY, "pred": CALLED, "probs": "[0.4, 0.6]"}, "row 2, column 'probs'.*one number a cell"),
         ({"y": BINARY, "class": [0, 1] * 4, "prob": MARKER}, "any of 'y', 'class'"),
@@ -121,9 +166,10 @@ def test_columns_that_do_not_name_the_classes_are_bound_by_the_user(tmp_path):
         ({"y": BINARY * 3, "score": np.linspace(0.5, 1, 24)}, "--kind confidence"),
         ({"label": CALLED, "sick": BINARY, "score": MARKER}, "any of 'label', 'sick'"),
         ({"y": [0] * 8, "score": MARKER}, "no rows of class 1"),
-        ({"y": LABELS, "score": SCORES[:, 0]}, "can rank two classes, but 'y' has 3"),
+        ({"y": LABELS, "score": SCORES[:, 0]}, "can rank two classes, but 'y' has 3.*--order"),
         ({"y": LABELS, "pred": PREDICTED, "confidence": SCORES.max(axis=1)}, "full distribution"),
         ({"y": BINARY, "confidence": MARKER}, "--kind confidence"),
+        ({"y": [0, 1, 2] * 2, "forest": [0, 1, 2, 2, 1, 0]}, "--kind label"),
         ({"y": BINARY, "pred": WORDS}, "the prediction 'genuine' is not one of the classes"),
         ({"y": [*WORDS[1:], "Total"], "pred": WORDS}, "looks like a totals row"),
         (three_classes(label="pred"), "no column is plainly the true class"),
@@ -164,6 +210,8 @@ def test_options_that_do_not_fit(tmp_path, options, message):
         (np.array(BINARY) * 2 - 1, "decision", {}, "1"),
         (BINARY[::-1], "prob_0", {}, "0"),
         (BINARY, "score", {"positive": 1.0}, "1"),
+        (BINARY, "0", {"positive": 1}, "1"),
+        (BINARY, "score_v1.0", {}, "1"),
         (WORDS, "prob_fraud", {}, "fraud"),
         (WORDS, "score", {"positive": "Fraud"}, "fraud"),
         (["no"] * 4 + ["yes"] * 4, "no_of_visits", {"positive": "yes"}, "yes"),
@@ -177,6 +225,15 @@ def test_one_score_for_two_classes(tmp_path, labels, header, options, positive):
 def test_a_score_for_the_other_class_is_never_flipped(tmp_path):
     with pytest.raises(InputError, match="no score is flipped"):
         read_one(tmp_path, {"y": WORDS, "prob_genuine": MARKER}, positive="fraud")
+
+
+def test_positive_does_not_turn_predictions_of_the_other_class_around(tmp_path):
+    for columns in ({"forest": CALLED}, {"pred": CALLED, "prob": MARKER}):
+        with pytest.raises(InputError, match="is a prediction of '1'"):
+            read_one(tmp_path, {"y": BINARY, **columns}, positive=0)
+    columns = {"y": BINARY, "forest": CALLED}
+    assert auc(read_one(tmp_path, columns, scores=["forest"], positive=0, kind="label")) == 3 / 4
+    assert auc(read_one(tmp_path, columns, positive=0, kind="margin")) == 1 / 4
 
 
 def test_markers_named_like_numbered_classes_stay_markers(tmp_path):

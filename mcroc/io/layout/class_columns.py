@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcroc.io.layout.vocabulary import (
+    CLASS_PREFIXES,
     MARGIN_WORDS,
     NOT_A_CLASS,
+    OTHER_DIRECTION,
     PROBABILITY_WORDS,
     own_words,
     says_score,
@@ -136,8 +138,12 @@ def are_opposed(table: Table, family: Family) -> bool:
 def is_evident(table: Table, family: Family) -> bool:
     """Whether the columns are class scores beyond doubt: `x1, x2` or `score_a, score_b` need not be."""
     classes = set(family.by_class)
-    if all(family.by_class[name] == name for name in classes) or sums_to_one(table, family.by_class.values()):
+    if sums_to_one(table, family.by_class.values()):
         return True
+    if not OTHER_DIRECTION.isdisjoint(words(family.affix)):
+        return False
+    if classes == {"0", "1"} and not family.affix:
+        return are_opposed(table, family)  # pandas gives these names to any two columns
     if len(classes) == 2 and family.affix and all(len(name) == 1 for name in classes):
         if not MARGIN_WORDS.isdisjoint(words(family.affix)):
             return True
@@ -178,13 +184,12 @@ def scored_class(column: str, classes: Sequence[str]) -> str | None:
                 continue
             if not {"not", "non", "no"}.isdisjoint(around):
                 continue
-            if not around:
-                return name
             if name.lstrip("+-").isdigit():
-                # With labels 1 and 2, p1 is as likely to be predict_proba's second column.
+                # With labels 1 and 2, p1 is as likely to be predict_proba's second column; and pandas
+                # calls any unnamed series 0.
                 is_plain = not own_words(f"{prefix} {suffix}") and not PROBABILITY_WORDS.isdisjoint(around)
-                if prefix in (".pred_", "prob.") or (is_plain and assumed_positive(classes) and "-1" not in classes):
+                if prefix in CLASS_PREFIXES or (is_plain and assumed_positive(classes) and "-1" not in classes):
                     return name
-            elif says_score(f"{prefix} {suffix}"):
+            elif not around or says_score(f"{prefix} {suffix}"):
                 return name
     return None

@@ -111,6 +111,8 @@ def _resampling_column(design: Design, role: str, names: Sequence[str]) -> str |
         if (values := design.values(column)) and all(map(_TIDYMODELS_ID[role].fullmatch, values))
     ]
     found += design.discrete(names)
+    # Beside a fold, it is a step of tidymodels' search or one of caret's tuning parameters.
+    found = [column for column in found if name_key(column) != "iter"] or found
     if len(found) < 2:
         return next(iter(found), None)
     varying = [column for column in found if len(read_keys(design.table, column, role)) > 1]
@@ -156,8 +158,8 @@ def _read_models(design: Design) -> None:
         if caret_id := next(iter(design.called(("rowindex",))), None):
             # caret writes a column for each tuning parameter, and every case once for each setting.
             ids = read_keys(design.table, caret_id, "id")
-            if not columns and first_repeat(ids, design.fold, design.repeat):
-                columns = _tuning_columns(design, ids, caret_id)
+            if first_repeat(ids, design.fold, design.repeat):
+                columns = _tuning_columns(design, ids, caret_id) or columns
     parts = {column: design.claim(column, "model") for column in columns}
     varying = {column: keys for column, keys in parts.items() if len(keys) > 1}
     # A lone .config is tidymodels' "Preprocessor1_Model1"; the file's name says more.
@@ -173,7 +175,9 @@ def _read_models(design: Design) -> None:
     first_rows = np.unique(models.codes, return_index=True)[1]
     design.model = models.renamed(
         ", ".join(
-            f"{column}={keys.name(row)}" if design.table.looks_numeric(column, 1) else keys.name(row)
+            f"{column}={keys.name(row)}"
+            if design.table.looks_numeric(column, 1) or keys.name(row) in ("TRUE", "FALSE")
+            else keys.name(row)
             for column, keys in shown.items()
         )
         for row in first_rows

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mcroc.errors import InputError
@@ -28,6 +30,7 @@ class ModelRows:
     positive: str | None
     id: Keys | None
     id_is_index: bool
+    possible_ids: dict[str, pa.ChunkedArray]
     fold: Keys | None
     repeat: Keys | None
     group: Keys | None
@@ -35,7 +38,7 @@ class ModelRows:
 
     def take(self, rows: Rows) -> "ModelRows":
         """Some of the rows, in the given order."""
-        changes: dict[str, Any] = {}
+        changes: dict[str, Any] = {"possible_ids": {name: ids.take(rows) for name, ids in self.possible_ids.items()}}
         for field in fields(self):
             value = getattr(self, field.name)
             if isinstance(value, Keys | np.ndarray):
@@ -54,8 +57,9 @@ def join(models: Sequence[ModelRows]) -> tuple[list[ModelRows], list[str]]:
     """Every model in the first one's order of rows, with its ids; and a note on how they were matched."""
     first, *others = models
     joined, positional = [first], False
-    for other in others:
+    for other in (_with_booleans_of(first, model) for model in others):
         matched = _by_id(first, other)
+        _refuse_unheeded_ids(first, matched or other)
         if matched is None:
             matched = _by_position(first, other)
             positional |= other.rows is not first.rows
@@ -70,6 +74,15 @@ def join(models: Sequence[ModelRows]) -> tuple[list[ModelRows], list[str]]:
     elif any(other.rows is not first.rows for other in others):
         notes.append("The models are joined by id.")
     return _with_common_classes(joined), notes
+
+
+def _with_booleans_of(first: ModelRows, other: ModelRows) -> ModelRows:
+    """R writes TRUE where Python writes True."""
+    spelling = {name.casefold(): name for name in first.classes}
+    if any(sorted(map(str.casefold, model.classes)) != ["false", "true"] for model in (first, other)):
+        return other
+    classes = tuple(spelling[name.casefold()] for name in other.classes)
+    return replace(other, classes=classes, positive=other.positive and spelling[other.positive.casefold()])
 
 
 def _by_id(first: ModelRows, other: ModelRows) -> ModelRows | None:
@@ -90,6 +103,19 @@ def _by_id(first: ModelRows, other: ModelRows) -> ModelRows | None:
             return None
         raise
     return matched
+
+
+def _refuse_unheeded_ids(first: ModelRows, other: ModelRows) -> None:
+    """Labels can agree row by row while the cases differ, as when both files are sorted by class."""
+    for column, mine in first.possible_ids.items():
+        theirs = other.possible_ids.get(column, mine)
+        if mine.equals(theirs) or len(mine) != len(theirs) or mine.type != theirs.type:
+            continue
+        if len(pc.unique(mine)) == len(mine) and pc.all(pc.is_in(mine, theirs.combine_chunks())).as_py():
+            raise InputError(
+                f"{first} and {other} have the same values of {column!r} in different orders. Pass --id "
+                f"{column!r} to join them by it, or --id none to join them by position."
+            )
 
 
 def _matching_rows(first: ModelRows, other: ModelRows, ids: Keys, other_ids: Keys) -> NDArray[np.intp]:
@@ -131,6 +157,8 @@ def _first_other_label(first: ModelRows, other: ModelRows) -> int | None:
 
 def _by_position(first: ModelRows, other: ModelRows) -> ModelRows:
     advice = "Give each an id column (--id) to join them by, or evaluate them one at a time."
+    if first.path == other.path:
+        advice += " If they are not models, pass --model none."
     if len(first.rows) != len(other.rows):
         raise InputError(
             f"{first} has {len(first.rows):,} rows and {other} has {len(other.rows):,}. Models are compared "

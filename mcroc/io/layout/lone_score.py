@@ -1,5 +1,7 @@
 """Reads one column that stands for a whole model: a marker, a predicted class, or confidence in one."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +11,7 @@ from mcroc.io.layout.keys import Keys
 from mcroc.io.layout.options import Options, find_class
 from mcroc.io.layout.score_set import ScoreSet, hard_labels, read_predicted, read_scores, stated_kind
 from mcroc.io.layout.truth import Truth
-from mcroc.io.layout.vocabulary import CONFIDENCE, OTHER_DIRECTION, says_score, words
+from mcroc.io.layout.vocabulary import CLASS_PREFIXES, CONFIDENCE, OTHER_DIRECTION, own_words, says_score, words
 from mcroc.io.tables.label_column import recode
 from mcroc.io.tables.table import Table, name_key
 from mcroc.labels import assumed_positive
@@ -27,7 +29,7 @@ def lone_score(table: Table, column: str, truth: Truth, options: Options) -> Sco
         return _ordered_marker(column, values, truth, options)
     if len(truth.classes) > 2:
         raise too_many_classes(table, column, truth)
-    named = scored_class(column, truth.classes)
+    named = None if _is_first_of_two(table, column) else scored_class(column, truth.classes)
     if options.kind == "confidence" or (
         options.kind is None and named is None and _is_confidence(table, column, values, truth)
     ):
@@ -47,12 +49,17 @@ def lone_score(table: Table, column: str, truth: Truth, options: Options) -> Sco
 def too_many_classes(table: Table, column: str, truth: Truth) -> InputError:
     """The error for one score and more than two classes."""
     rarest = truth.labels.names[np.bincount(truth.labels.codes).argmin()]
-    hard = f" To use the predicted classes alone, pass --score {truth.predicted[0]!r}." if truth.predicted else ""
+    if _holds_classes(table, column, truth):
+        other_way = "If it holds predicted classes, pass --kind label."
+    elif truth.predicted:
+        other_way = f"To use the predicted classes alone, pass --score {truth.predicted[0]!r}."
+    else:
+        other_way = "For a marker of ordered classes, list them from low to high with --order."
     return InputError(
         f"{table.source}: one score, {column!r}, can rank two classes, but {truth.column!r} has "
         f"{len(truth.classes)}: {listing(truth.classes)} (the rarest, {rarest!r}, is in row "
-        f"{table.rows[truth.first_row(rarest)]}). Save the full distribution, a score column for each "
-        f"class.{hard}"
+        f"{table.rows[truth.first_row(rarest)]}). Give the full distribution, a score column for each "
+        f"class. {other_way}"
     )
 
 
@@ -80,6 +87,12 @@ def _positive(table: Table, column: str, named: str | None, truth: Truth, option
                 f"and no score is flipped. Pass --positive {named!r}, or name a column for {positive!r} with "
                 "--score."
             )
+        if options.kind is None and (favoured := _threshold_favours(table, column, truth)) not in (None, positive):
+            raise InputError(
+                f"{table.source}: --positive is {positive!r}, but a high {column!r} is a prediction of "
+                f"{favoured!r}, and no score is flipped. Pass --positive {favoured!r}; or --kind label for "
+                "predicted classes, or --kind margin to rank it as it is."
+            )
         return positive
     assumed = named or assumed_positive(truth.classes)
     if assumed is None:
@@ -87,12 +100,12 @@ def _positive(table: Table, column: str, named: str | None, truth: Truth, option
             f"{table.source}: say which class a high {column!r} stands for, with --positive. "
             f"The classes are {listing(truth.classes)}."
         )
-    if named is None and not OTHER_DIRECTION.isdisjoint([*words(column), name_key(column)]):
+    if named is None and _may_score_the_other(table, column, truth):
         raise InputError(
             f"{table.source}: by its name, a high {column!r} need not mean {assumed!r}. Name a score column "
             "with --score, or say which class a high value stands for with --positive."
         )
-    if named is None and _threshold_favours(table, column, truth) not in (None, assumed):
+    if named is None and truth.predicted and _threshold_favours(table, column, truth) not in (None, assumed):
         raise InputError(
             f"{table.source}: {truth.predicted[0]!r} predicts {assumed!r} where {column!r} is low, so the "
             "score may be for the other class. Say which class a high score stands for, with --positive."
@@ -100,13 +113,35 @@ def _positive(table: Table, column: str, named: str | None, truth: Truth, option
     return assumed
 
 
+def _is_first_of_two(table: Table, column: str) -> bool:
+    """Beside a p2 and no p0, the 1 of p1 counts columns and is no class."""
+    p0, p2 = (re.sub(r"(?<!\d)1(?!\d)", digit, column) for digit in "02")
+    return p2 != column and p2 in table.columns and p0 not in table.columns and not column.startswith(CLASS_PREFIXES)
+
+
+def _may_score_the_other(table: Table, column: str, truth: Truth) -> bool:
+    """Whether the header casts doubt on the custom that a score is for class 1."""
+    other = "-1" if "-1" in truth.classes else "0"
+    return (
+        not OTHER_DIRECTION.isdisjoint([*words(column), name_key(column)])
+        or re.search(rf"(?<!\d)(?<!\d\.){other}(\.0)?(?!\.?\d)", column) is not None
+        or (_is_first_of_two(table, column) and not own_words(re.sub(r"\d", "", column).lstrip("VX")))
+    )
+
+
+def _holds_classes(table: Table, column: str, truth: Truth) -> bool:
+    if table.has_fractions(column) or not table.has_few_values(column):
+        return False
+    return set(table.levels(column).names) == set(truth.classes)
+
+
 def _threshold_favours(table: Table, column: str, truth: Truth) -> str | None:
     """The class predicted at high scores, if the predictions come from a threshold on this column."""
-    if not truth.predicted or not table.has_few_values(truth.predicted[0]):
+    # A column of class numbers may be predictions itself.
+    predicted = next((name for name in (column, *truth.predicted[:1]) if _holds_classes(table, name, truth)), None)
+    if predicted is None:
         return None
-    names, codes = table.levels(truth.predicted[0])
-    if set(names) != set(truth.classes):
-        return None
+    names, codes = table.levels(predicted)
     values = table.numbers(column)
     for high in (0, 1):
         above, below = values[codes == high], values[codes == 1 - high]

@@ -1,16 +1,19 @@
 """Groups and weights, whose usual names mean other things too; and columns that it is unsafe to ignore."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mcroc.errors import InputError, listing
 from mcroc.io.layout import vocabulary
 from mcroc.io.layout.design import Design
-from mcroc.io.layout.keys import first_conflict, first_repeat, read_keys
+from mcroc.io.layout.keys import Keys, first_conflict, first_repeat, read_keys
 from mcroc.io.layout.truth import Truth
 from mcroc.io.tables.table import is_empty, name_key
 
 _FEWEST_EVIDENT_GROUPS = 5
 _FEWEST_ROWS_IN_A_STACK = 10
+_SAMPLE_ROWS = 2000
 
 
 def read_sampling(design: Design, truth: Truth) -> None:
@@ -42,6 +45,44 @@ def read_sampling(design: Design, truth: Truth) -> None:
         design.notes.append(f"Sampling weights: {weight!r}{undo}.")
     if (design.id is None or design.id_is_index) and "model" not in design.named:
         _refuse_stacked_rows(design, truth)
+    if design.group is None:
+        _refuse_recurring_cases(design, truth)
+
+
+def possible_ids(design: Design) -> dict[str, pa.ChunkedArray]:
+    """In a file without an id, the ignored columns with enough different values to be one."""
+    if "id" in design.named or (design.id is not None and not design.id_is_index):
+        return {}
+    table = design.table
+    fewest = np.sqrt(min(len(table), _SAMPLE_ROWS))
+    return {
+        column: cells
+        for column in design.free
+        if column not in table.unnamed
+        and len(pc.unique((cells := table.columns[column])[:_SAMPLE_ROWS])) > fewest
+        and not table.has_fractions(column)
+        and not is_empty(cells).any()
+    }
+
+
+def _refuse_recurring_cases(design: Design, truth: Truth) -> None:
+    """Values that all recur equally often, each with one label, are cases that would count several times."""
+    if design.id is not None and first_repeat(design.id, design.model):
+        return
+    for column, cells in possible_ids(design).items():
+        keys = Keys.of(pc.cast(cells, pa.string()))
+        times = np.bincount(keys.codes)
+        if (
+            len(keys) >= max(_FEWEST_ROWS_IN_A_STACK, 2 * len(truth.classes))
+            and times.min() == times.max() > 1
+            and first_repeat(keys, design.model)
+            and not first_conflict(keys, truth.labels.codes)
+        ):
+            raise InputError(
+                f"{design.table.source}: every value of {column!r} is in {times[0]} rows with the same label. "
+                f"If it names cases, pass --id {column!r}, and --model or --repeat for the column that tells "
+                f"its rows apart. If it names subjects, pass --group {column!r}; if neither, --id none."
+            )
 
 
 def _group_column(design: Design, truth: Truth, has_covariates: bool) -> str | None:

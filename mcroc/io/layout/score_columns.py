@@ -94,7 +94,7 @@ def class_score_sets(table: Table, free: Sequence[str], truth: Truth, options: O
     families = [
         family
         for family in _complete(find_families(free, truth.classes), truth)
-        if not (family.affix and not says_score(family.affix) and _repeats_truth(table, family, truth))
+        if says_score(family.affix) or not _repeats_truth(table, family, truth)
     ]
     evident = [family for family in families if is_evident(table, family)]
     are_models = all(own_words(family.affix) for family in evident)
@@ -182,7 +182,9 @@ def _family_scores(table: Table, family: Family, columns: Sequence[str], options
 
 
 def _repeats_truth(table: Table, family: Family, truth: Truth) -> bool:
-    """Whether the columns are the labels again, one-hot."""
+    """Whether the columns are the labels again, one-hot. Bare class names may be a perfect model's."""
+    if not family.affix and all(table.columns[name].equals(table.columns[truth.column]) for name in truth.predicted):
+        return False
     codes = truth.labels.codes[:2000]
     return all(
         np.array_equal(table.parse(family.by_class[name], 2000).values, codes == code)
@@ -223,5 +225,6 @@ def _refuse_a_row_a_class(table: Table, columns: Sequence[str], truth: Truth) ->
 def _unbound(table: Table, columns: Sequence[str], truth: Truth) -> InputError:
     return InputError(
         f"{table.source}: the columns {listing(columns)} are not named after the classes "
-        f"{listing(truth.classes)}. Bind each class with --score CLASS=COLUMN."
+        f"{listing(truth.classes)} of {truth.column!r}. Bind each class with --score CLASS=COLUMN, or name "
+        "another column of classes with --label."
     )

@@ -105,7 +105,8 @@ def _guess_column(table: Table, free: Sequence[str], discrete: Sequence[str]) ->
         name
         for name in free
         if name_key(name) not in vocabulary.PREDICTED
-        and name_key(name) not in vocabulary.BOOKKEEPING
+        # An outcome may be called stage or method; a numeric fold only happens to count as classes do.
+        and not (name_key(name) in vocabulary.BOOKKEEPING and table.looks_numeric(name))
         and not vocabulary.says_score(name)
     ]
     candidates = [name for name in free if name_key(name) in vocabulary.TRUTH]

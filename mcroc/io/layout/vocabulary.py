@@ -22,7 +22,7 @@ PREDICTED = _names(
 # mlr3's prediction, and a statistician's outcome.
 MAYBE_PREDICTED = _names("response estimate label")
 CONFIDENCE = _names(
-    "confidence conf predictionscore maxprob probmax maxproba maxprobability maxscore topprob top1prob "
+    "confidence conf certainty predictionscore maxprob probmax maxproba maxprobability maxscore topprob top1prob "
     "predconf predconfidence predictionconfidence confidencescore"
 )
 
@@ -32,8 +32,10 @@ SCORE_WORDS = PROBABILITY_WORDS | MARGIN_WORDS
 SCORE_WORDS |= frozenset(_names("score scores pred preds predict predicted prediction predictions confidence"))
 FILLER_WORDS = frozenset(_names("y class label of for is function value values"))
 OTHER_DIRECTION = frozenset(
-    _names("neg negative not false true correct control normal benign loss error distance pvalue rank")
+    _names("neg negative no not false true correct control normal benign loss error distance pvalue rank")
 )
+# After these, tidymodels and mlr3 put a class's name, never a column's number.
+CLASS_PREFIXES = (".pred_", "prob.")
 NOT_A_CLASS = frozenset(_names("class label max min sum total true pred predicted top value"))
 
 # In order of preference.

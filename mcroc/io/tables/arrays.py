@@ -72,9 +72,15 @@ def read_npz(path: Path) -> Table:
 
 def _lists_classes(name: str, arrays: Mapping[str, np.ndarray], n_rows: int, widths: set[int]) -> bool:
     array = arrays[name]
-    if name_key(name) not in _CLASS_LISTS or array.ndim != 1 or len(array) not in widths | {2}:
+    if array.ndim != 1 or len(array) not in widths | {2}:
         return False
-    return len(array) != n_rows or name_key(name) != "labels"
+    if name_key(name) in _CLASS_LISTS:
+        return len(array) != n_rows or name_key(name) != "labels"
+    # Under any other name, it is known by holding every value of the labels.
+    return len(array) != n_rows and any(
+        other.shape == (n_rows,) and other.dtype.kind == array.dtype.kind in "iuSU" and np.isin(other, array).all()
+        for other in arrays.values()
+    )
 
 
 def _cells(source: str, name: str, array: np.ndarray) -> pa.ChunkedArray:

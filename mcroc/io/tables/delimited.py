@@ -29,6 +29,7 @@ from mcroc.io.tables.table import Table
 # In order of preference: a comma inside a number is common, a tab or semicolon inside a cell is not.
 _SEPARATORS = "\t;|,"
 _LARGE_FILE_BYTES = 500_000
+_HEAD_CELLS = 500_000
 _BLOCK_BYTES = 8 << 20
 _LONG_DECIMAL = re.compile(r"[+-]?\d*[.,]\d{5,}([eE][+-]?\d+)?")
 
@@ -60,6 +61,15 @@ def read_delimited(path: Path) -> Table:
     if separator == ";" and not table.decimal_marks and any(re.search(r"\d,\d", line) for line in lines):
         return replace(table, decimal_marks=frozenset(","))
     return table
+
+
+def read_head(path: Path) -> Table:
+    """As many of the first rows as can be read in a moment."""
+    lines = first_lines(path)
+    separator = find_separator(lines)
+    n_rows = _HEAD_CELLS // (1 + max((line.count(separator) for line in lines), default=0))
+    with open_text(path) as file:
+        return table_from_rows(path.name, islice(split_lines(path.name, file, separator), n_rows))
 
 
 def find_separator(lines: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,14 +14,16 @@ import python_calamine
 
 from mcroc.errors import InputError, listing
 from mcroc.io.tables.arrays import read_npz, read_parquet
-from mcroc.io.tables.delimited import open_text, read_delimited
+from mcroc.io.tables.delimited import open_text, read_delimited, read_head
+from mcroc.io.tables.label_column import TooManyClassesError
 from mcroc.io.tables.sheets import n_filled, table_from_rows
 from mcroc.io.tables.table import Table, make_table, tidy_name
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
-NOT_DELIMITED = (*_WORKBOOKS, *_PARQUET, *_PICKLES, ".npz", ".arff")
+NOT_DELIMITED = (*_WORKBOOKS, *_PARQUET, *_PICKLES, ".npy", ".npz", ".arff")
+_HUGE_FILE_BYTES = 20_000_000
 
 
 def split_name(path: Path) -> tuple[str, str]:
@@ -55,6 +57,8 @@ def read_table(path: Path) -> Table:
     _, suffix = split_name(path)
     if suffix in _PICKLES:
         raise InputError(f"{path.name} is a pickle, which could run code. Save it as CSV or Parquet.")
+    if suffix == ".npy":
+        raise InputError(f"{path.name} is a single array. Save labels and scores together, with numpy.savez.")
     with reading(path):
         if suffix in _PARQUET:
             return read_parquet(path)
@@ -65,6 +69,18 @@ def read_table(path: Path) -> Table:
         if suffix == ".arff":
             return _read_arff(path)
         return read_delimited(path)
+
+
+def refuse_many_classes_early(path: Path, read_labels: Callable[[Table], object]) -> None:
+    """Try a huge text file's first rows, before all of it takes the memory."""
+    try:
+        with reading(path):
+            if split_name(path)[1] not in NOT_DELIMITED and path.stat().st_size > _HUGE_FILE_BYTES:
+                read_labels(read_head(path))
+    except TooManyClassesError:
+        raise
+    except InputError:
+        pass  # only the whole file can tell: its first rows may be of one class, say
 
 
 def _read_workbook(path: Path) -> Table:

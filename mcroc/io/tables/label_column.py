@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 
@@ -13,10 +14,14 @@ from mcroc.labels import MAX_CLASSES
 MISSING_WORDS = frozenset({"?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 
 
+class TooManyClassesError(InputError):
+    """A fault that the first rows of a file are enough to prove."""
+
+
 def read_labels(table: Table, column: str, option: str) -> Levels:
     """Each row's class. NA and None are classes, unless they stand among numbers or booleans."""
     if not table.has_few_values(column):
-        raise InputError(
+        raise TooManyClassesError(
             f"{table.source}: column {column!r} has more than {MAX_CLASSES:,} different values, so it is an "
             f"id or a measurement, not a class. Name the column of classes with {option}."
         )
@@ -54,11 +59,16 @@ def _loosely(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().strip(".,;:'\"").split())
 
 
+def spelled_alike(names: Collection[str]) -> list[str]:
+    """The names that differ from another only in case, spacing or final punctuation."""
+    times = Counter(map(_loosely, names))
+    return [name for name in names if times[_loosely(name)] > 1]
+
+
 def class_notes(classes: tuple[str, ...]) -> list[str]:
     """Classes that the user may not have meant as such."""
     notes = [f"{name!r} is read as a class, not as a missing label." for name in classes if name in MISSING_WORDS]
-    times = Counter(map(_loosely, classes))
-    if alike := [name for name in classes if times[_loosely(name)] > 1]:
+    if alike := spelled_alike(classes):
         notes.append(f"Classes that are spelled almost alike are kept apart: {listing(alike)}.")
     return notes
 
