@@ -247,6 +247,8 @@ def _small_fold_notes(tally: Tally) -> tuple[str, ...]:
 def _about(
     strategy: Strategy, tally: Tally, options: BandOptions, method: str, notes: tuple[str, ...]
 ) -> dict[str, Any]:
+    if len(tally.data.labels) == 2 and len(tally.plan) == 2:
+        notes += ("This is the mean of both classes' curves. For the curve of one, name it as the positive class.",)
     return {
         "kind": options.kind,
         "confidence_level": options.confidence_level,

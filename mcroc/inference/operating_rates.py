@@ -95,6 +95,7 @@ def _rates(rate: Rate, held: ArrayLike, strategy: Strategy, data: Scores, option
     if not 1 <= at.size <= MAX_THRESHOLDS:
         raise InputError(f"Give 1 to {MAX_THRESHOLDS} rates, not {at.size:,}. For a whole curve, use mcroc.band.")
     across = np.round(1 - at.ravel(), 12)  # 1 - 0.9 falls just short of a step at 0.1
+    data = data.of_positive_class()
     tally = curve_tally(strategy, data)
     draws = height_draws(tally, across, options.resamples, options.seed, mirrored=mirrored)
     low, high = outer_edges(draws, 1 - options.confidence_level)

@@ -31,7 +31,9 @@ class ScoreInterval:
     @classmethod
     def of(cls, measured: Measurement, cells: Cells) -> "ScoreInterval":
         if measured.tally is None:
-            return cls(cells.inflation / cells.effective_sizes(np.eye(len(cells.counts))).min(), 0.0, _VOLUME_TEMPERING)
+            size = float(cells.effective_sizes(np.eye(len(cells.counts))).min())
+            # A tiny class can carry all the variance, and no other interval would notice.
+            return cls(cells.inflation / size, 0.0, _VOLUME_TEMPERING * min(max(size / 10 - 1, 0), 1))
         plan = measured.tally.plan
         sizes = cells.effective_sizes(plan.members)
         m, n = sizes[plan.positive], sizes[plan.negative]

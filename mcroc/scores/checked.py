@@ -109,6 +109,12 @@ class Scores:
             self, codes=self.codes[keep], values=self.values[keep], weights=weights, design=self.design.subset(keep)
         )
 
+    def of_positive_class(self) -> "Scores":
+        """For two classes: the one column of the positive class, which must be known or implied by the labels."""
+        if self.one_column or len(self.labels) > 2:
+            return self
+        return self.against_rest(positive_class(self.labels, None))
+
     def against_rest(self, positive: str) -> "Scores":
         """The two-class problem of one class, scored by its own column."""
         column = self.labels.index(positive)

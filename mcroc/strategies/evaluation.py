@@ -225,7 +225,8 @@ def auc(
     >>> auc(["a", "b", "c"], [[0.6, 0.3, 0.1], [0.2, 0.5, 0.3], [0.2, 0.5, 0.3]], strategy="vus")
     0.5
     """
-    if strategy == "hand_till" and not shared and (area := zero_one_area(y_true, y_score)) is not None:
+    is_default = isinstance(strategy, str) and strategy == "hand_till" and not shared
+    if is_default and (area := zero_one_area(y_true, y_score)) is not None:
         return area
     return measure(get_strategy(strategy), check_scores(y_true, y_score, **shared), rng).value
 

@@ -87,6 +87,8 @@ def seed_from(rng: Rng) -> int:
 def tally_for(strategy: Strategy, data: Scores, *, for_influence: bool = False) -> Tally | None:
     if strategy.needs_probabilities and not data.one_column and data.kind == "margin":
         raise InputError(f"Strategy {strategy.name!r} needs probabilities, but these scores are margins.")
+    if isinstance(strategy, Reduction) and strategy.window != WHOLE:
+        data = data.of_positive_class()  # unlike whole areas, the two classes' partial areas differ
     plan = plan_for(strategy, data)
     return None if plan is None else Tally(plan, data, for_influence)
 

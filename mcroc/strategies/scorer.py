@@ -18,6 +18,7 @@ from mcroc.strategies.registry import get_strategy
 class Scorer:
     strategy: Strategy
     seed: int
+    pos_label: object = None
 
     def __call__(self, estimator: Any, X: Any, y_true: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         kind: Kind
@@ -39,13 +40,14 @@ class Scorer:
             scores,
             self.strategy,
             labels=estimator.classes_,
+            pos_label=self.pos_label,
             score_kind=kind,
             sample_weight=sample_weight,
             rng=self.seed,
         )
 
 
-def scorer(strategy: str | Strategy = "hand_till", *, rng: Rng = None) -> Scorer:
+def scorer(strategy: str | Strategy = "hand_till", *, pos_label: object = None, rng: Rng = None) -> Scorer:
     """A value for `scoring=` in `cross_val_score`, `GridSearchCV` and their kin.
 
     It scores probabilities where the estimator has them, else margins, else labels, bound by `classes_`.
@@ -59,4 +61,4 @@ def scorer(strategy: str | Strategy = "hand_till", *, rng: Rng = None) -> Scorer
     >>> print(f"{scores.mean():.3f}")
     0.993
     """
-    return Scorer(get_strategy(strategy), seed_from(rng))
+    return Scorer(get_strategy(strategy), seed_from(rng), pos_label)

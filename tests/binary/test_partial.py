@@ -38,3 +38,13 @@ def test_mcclish_puts_chance_at_a_half_and_perfection_at_one(window):
 def test_a_bad_range_is_refused(window):
     with pytest.raises(mcroc.InputError, match=r"\(low, high\)"):
         mcroc.partial_auc([0, 1], [0, 1], **window)
+
+
+def test_with_two_columns_partial_areas_and_rates_are_those_of_the_positive_class():
+    y, scores, _ = tied_sample(0, 2, 40)
+    strategy = mcroc.Partial(fpr=(0, 0.3))
+    assert mcroc.auc(y, scores, strategy) == pytest.approx(mcroc.partial_auc(y, scores[:, 1], fpr=(0, 0.3)))
+    assert mcroc.sensitivity_at(y, scores, specificity=0.8).estimate == pytest.approx(mcroc.roc(y, scores).tpr_at(0.2))
+    with pytest.raises(mcroc.InputError, match="pos_label="):
+        mcroc.auc(np.array(["a", "b"])[y], scores, strategy)
+    assert "mean of both classes" in mcroc.band(y, scores).notes[0]
