@@ -203,6 +203,7 @@ def test_npz(tmp_path, arrays, classes):
         ({"y": np.array(LABELS, dtype=object), "proba": SCORES}, "pickles, and are never loaded"),
         ({"y": np.repeat(["1", "2", "10"], 3), "proba": SCORES}, "cannot tell which of the 3 columns"),
         ({"y": np.repeat([1, 2, 2], 3), "proba": SCORES}, "cannot tell which of the 3 columns"),
+        ({"y": np.repeat([1, 2, 2], 3), "proba": SCORES, "classes": list("abc")}, "from 0 or from 1"),
         ({"y": CODES[:-1], "proba": SCORES}, r"one entry a case; it has 'y \(8,\)'"),
         ({"y": CODES, "probs": SCORES, "logits": SCORES}, "Choose with --score"),
         ({"y": np.ones((9, 3)), "probs": SCORES}, "exactly one class"),

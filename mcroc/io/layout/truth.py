@@ -52,12 +52,20 @@ def with_plain_labels(table: Table, label: str | None) -> Table:
                 del columns[part]
             columns[name] = pa.chunked_array([ones.argmax(axis=1)])
     if table.class_names and not all(name.isdigit() for name in table.class_names):
-        known = vocabulary.TRUTH + vocabulary.LABEL + vocabulary.PREDICTED
-        for name, cells in columns.items():
-            if (name == label or name_key(name) in known) and pa.types.is_integer(cells.type):
-                numbers = cells.to_numpy()
-                if numbers.min() >= 0 and numbers.max() < len(table.class_names):
-                    columns[name] = pa.chunked_array([pa.array(table.class_names).take(numbers)])
+        known, n_listed = vocabulary.TRUTH + vocabulary.LABEL + vocabulary.PREDICTED, len(table.class_names)
+        indexes = {
+            name: cells.to_numpy()
+            for name, cells in columns.items()
+            if (name == label or name_key(name) in known) and pa.types.is_integer(cells.type)
+        }
+        indexes = {name: found for name, found in indexes.items() if 0 <= found.min() <= found.max() < n_listed}
+        if indexes and min(found.min() for found in indexes.values()) > 0:
+            raise InputError(
+                f"{table.source}: {listing(indexes)} holds neither 0 nor {n_listed}, so it may count the listed "
+                "classes from 0 or from 1. Save the labels as class names."
+            )
+        for name, found in indexes.items():
+            columns[name] = pa.chunked_array([pa.array(table.class_names).take(found)])
     return replace(table, columns=columns, matrices=matrices)
 
 
