@@ -1,16 +1,20 @@
 """The whole job: fit a study or read prediction files, then report."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mcroc.compiled import thread_count
 from mcroc.errors import InputError, warn
 from mcroc.io.prediction_files import Reading
-from mcroc.io.store import RunFolder
-from mcroc.report.run import DERIVED, Run, open_run
+from mcroc.io.store import DERIVED, RunFolder
+from mcroc.io.store import would_replace as would_replace
+from mcroc.report.run import Run, open_run
 from mcroc.study.analysis.decisions.checks import check_against_config, check_against_predictions
 from mcroc.study.analysis.estimates import Analysis, analyse, strategies_for
 from mcroc.study.analysis.models import Models, check_models
@@ -21,6 +25,8 @@ if TYPE_CHECKING:
     from mcroc.study.config import Config
 
 Location = str | PathLike[str]
+
+_THREADS = "MCROC_NUM_THREADS"
 
 
 def run(
@@ -81,7 +87,7 @@ def redraw(
         settings = Settings.from_manifest(folder.manifest, **changes)
         check_against_predictions(settings, map(folder.predictions, folder.datasets))
         folder.manifest["config"] |= settings.model_dump(mode="json")
-        folder.remove("results.csv")  # so that it never stands beside a manifest that describes other settings
+        folder.remove(*DERIVED)  # so that nothing stands beside a manifest that describes other settings
         folder.save_manifest()
         _report(folder, settings, workers, progress)
     return open_run(path)
@@ -93,11 +99,6 @@ def analyse_reading(reading: Reading, settings: Settings) -> Analysis:
     analysis = analyse(reading.predictions, settings)
     _refuse_faults(analysis.models)
     return analysis
-
-
-def would_replace(out: Location, file: Path) -> bool:
-    """Whether a run in `out` would delete or overwrite this file."""
-    return any(file.resolve().is_relative_to(Path(out).resolve() / name) for name in ("predictions", *DERIVED))
 
 
 def store_reading(reading: Reading, settings: Settings, out: Location) -> None:
@@ -132,6 +133,22 @@ def _refuse_faults(models: Models) -> None:
 def _report(folder: RunFolder, settings: Settings, workers: Workers, progress: bool) -> None:
     from mcroc.report.building import build_report
 
-    # One data set is quicker here, where its kernels have every core, than on a worker with one.
-    is_alone = isinstance(workers, LocalWorkers) and (len(folder.datasets) == 1 or workers.n_workers == 1)
-    build_report(folder, settings, None if is_alone else workers, progress=progress)
+    # One data set is quicker here, where its kernels have a thread for each job, than on a worker with one.
+    if isinstance(workers, LocalWorkers) and (len(folder.datasets) == 1 or workers.n_workers == 1):
+        with _at_most_threads(workers.n_workers):
+            build_report(folder, settings, None, progress=progress)
+    else:
+        build_report(folder, settings, workers, progress=progress)
+
+
+@contextmanager
+def _at_most_threads(limit: int) -> Iterator[None]:
+    before = os.environ.get(_THREADS)
+    os.environ[_THREADS] = str(min(limit, thread_count()))
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop(_THREADS, None)
+        else:
+            os.environ[_THREADS] = before

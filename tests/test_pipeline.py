@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import mcroc
+from mcroc.compiled import thread_count
 from mcroc.report import chapters, sections
 from mcroc.study import fitting
 from tests.report.helpers import QUICK
@@ -108,6 +109,14 @@ def test_a_sweep_is_drawn_and_is_one_data_set(tmp_path):
     run = run_here(STUDY | QUICK | {"datasets": datasets, "strategies": "ova"}, tmp_path)
     assert run.ranks == {}
     assert sorted(pd.read_csv(tmp_path / "curves/sweep-iris.csv")["train_rows"].unique()) == [22, 75]
+
+
+def test_one_job_is_one_thread(finished, tmp_path, monkeypatch):
+    monkeypatch.setenv("MCROC_NUM_THREADS", "4")
+    seen = []
+    monkeypatch.setattr(chapters, "SECTIONS", {"Threads": lambda _: seen.append(thread_count()) or ()})
+    mcroc.redraw(shutil.copytree(finished.path, tmp_path / "copy"), QUICK, jobs=1, progress=False)
+    assert (seen, thread_count()) == ([1, 1], 4)
 
 
 def test_a_study_in_which_everything_fails_still_reports(tmp_path):

@@ -18,10 +18,11 @@ from mcroc.io.fit_store import FitStore
 from mcroc.io.predictions import Predictions
 from mcroc.io.stored_predictions import read_parquet, write_parquet
 
-__all__ = ["FORMAT_VERSION", "RunFolder", "atomic_write", "safe_name", "write_text"]
+__all__ = ["DERIVED", "FORMAT_VERSION", "RunFolder", "atomic_write", "safe_name", "would_replace", "write_text"]
 
 FORMAT = "mcroc-run"
 FORMAT_VERSION = 1
+DERIVED = ("results.csv", "comparisons.csv", "report.html", "references.bib", "figures", "tables", "curves")
 
 _MANIFEST = "manifest.json"
 _LOCK = ".mcroc-lock"
@@ -110,7 +111,7 @@ class RunFolder:
             "failures": [],
         }
         self.save_manifest()
-        self.remove("predictions", "results.csv", "report.html")
+        self.remove("predictions", *DERIVED)
 
     def describe_dataset(self, dataset: str, **details: Any) -> None:
         """Add to a data set's entry in the manifest. The first call fixes its place in the order."""
@@ -151,6 +152,11 @@ class RunFolder:
     def _check_locked(self) -> None:
         if not self._locked:
             raise RuntimeError("This run folder is open for reading; write inside RunFolder.writing(path).")
+
+
+def would_replace(out: str | PathLike[str], file: Path) -> bool:
+    """Whether a run in `out` would delete or overwrite this file."""
+    return any(file.resolve().is_relative_to(Path(out).resolve() / name) for name in ("predictions", *DERIVED))
 
 
 def _predictions_file(dataset: str, model: str) -> str:

@@ -7,13 +7,12 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from mcroc.errors import warn
-from mcroc.io.store import RunFolder, atomic_write, write_text
+from mcroc.io.store import DERIVED, RunFolder, atomic_write, write_text
 from mcroc.report.chapters import Chapter, dataset_chapter, study_chapter
 from mcroc.report.figures.style import looks
 from mcroc.report.markup import to_csv
 from mcroc.report.methods import methods_of
 from mcroc.report.page import write_page
-from mcroc.report.run import DERIVED
 from mcroc.report.sections.across import Study
 from mcroc.study.analysis.across import across_datasets
 from mcroc.study.analysis.estimates import COMPARISON_COLUMNS, RESULT_COLUMNS, table_of

@@ -21,8 +21,6 @@ from mcroc.study.analysis.across import Across, across_datasets
 from mcroc.study.analysis.estimates import COMPARISON_COLUMNS, RESULT_COLUMNS
 from mcroc.study.settings import lead_among
 
-DERIVED = ("results.csv", "comparisons.csv", "report.html", "references.bib", "figures", "tables", "curves")
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Result):

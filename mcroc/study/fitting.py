@@ -13,7 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from mcroc.errors import InputError, listing
 from mcroc.io.datasets import Dataset
 from mcroc.io.fit_store import Fit
-from mcroc.io.store import RunFolder
+from mcroc.io.store import RunFolder, would_replace
 from mcroc.learners.learner import Learner, Sample
 from mcroc.learners.tuning import TunedLearner
 from mcroc.study.assembly import assemble, warning_notes
@@ -93,10 +93,11 @@ def fit_study(
 
 
 def _check_inputs_survive(config: Config, folder: RunFolder) -> None:
-    for table in config.predictions.values():
-        for path in table.path:
-            if path.is_relative_to(folder.path.resolve() / "predictions"):
-                raise InputError(f"This run would replace its own input, {path}. Choose another folder.")
+    inputs = [path for table in config.predictions.values() for path in table.path]
+    inputs += [path for table in config.datasets.values() for path in (table.path, table.test_path) if path]
+    for path in inputs:
+        if would_replace(folder.path, path):
+            raise InputError(f"This run would replace its own input, {path}. Choose another folder.")
 
 
 @dataclass(frozen=True)

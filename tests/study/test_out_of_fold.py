@@ -1,6 +1,7 @@
 import pytest
 
 import mcroc
+from tests.study.helpers import frame, study
 
 CONFIG = {
     "strategies": ["hand_till"],
@@ -24,3 +25,15 @@ def test_a_failed_model_is_an_error_and_not_a_gap(tmp_path):
     models = {"too_many": {"use": "knn", "params": {"n_neighbors": 1000}}}
     with pytest.raises(mcroc.InputError, match="'too_many' failed on 'iris'"):
         mcroc.out_of_fold(CONFIG | {"models": models}, tmp_path, jobs=1, progress=False)
+
+
+def test_no_report_of_other_predictions_is_left_behind(tmp_path):
+    config = {"datasets": {"iris": {"builtin": "iris"}}, "models": {"m": "naive_bayes"}}
+    study(tmp_path, config)
+    (tmp_path / "tables").mkdir()
+    frame().to_csv(tmp_path / "tables" / "data.csv", index=False)
+    (tmp_path / "comparisons.csv").touch()
+    with pytest.raises(mcroc.InputError, match="would replace its own input"):
+        study(tmp_path, config | {"datasets": {"d": {"path": tmp_path / "tables" / "data.csv", "target": "y"}}})
+    study(tmp_path, config | {"seed": 1})
+    assert not {"tables", "comparisons.csv"} & {path.name for path in tmp_path.iterdir()}
