@@ -1,9 +1,10 @@
 """Tables as LaTeX, Markdown and CSV, in which a user's text stays text."""
 
+import math
 import re
 import textwrap
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +27,9 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
 }
 _LATEX_MARKS = {"": "%s", "best": r"\textbf{%s}", "level": r"\underline{%s}", "untested": r"%s$^\dagger$"}
 _MARKDOWN_MARKS = {"": "%s", "best": "**%s**", "level": "*%s*", "untested": "%s†"}
-_LATEX_LINE = 95  # characters of a table that fit the text width of an article
+_PAGE_WIDTH = 345  # points: the text of LaTeX's article class
+_PAGE_LINES = 40
+_WIDEST_COLUMN = 172  # beyond it, text wraps
 # A spreadsheet runs a cell that starts with one of these. Quotes before it count, so that the escape can be undone.
 _FORMULA = r"'*(?![+-]?\d+\.?\d*$)[\s]*[=+\-@]"
 
@@ -52,46 +55,82 @@ def latex_text(text: str) -> str:
 
 
 def to_latex(table: TextTable) -> str:
-    """A booktabs table. Where intervals would make it too wide, they go on a line of their own."""
-    n_columns = len(table.header)
-    widths = [max(len(row[at].text) + len(row[at].detail) for row in table.rows) + 3 for at in range(n_columns)]
-    is_stacked = sum(max(width, len(name)) for width, name in zip(widths, table.header, strict=True)) > _LATEX_LINE - 20
+    """Booktabs tables that fit an article's page: one, or several where the columns or rows are too many.
+
+    Where intervals would make it too wide, they go on a line of their own.
+    """
+    is_stacked = sum(_column_widths(table, is_stacked=False)) > _PAGE_WIDTH
+    widths, labels = _column_widths(table, is_stacked=is_stacked), list(range(table.n_labels))
+    lines_a_row = 1
+    if is_stacked:
+        lines_a_row = math.ceil(max(widths) / _WIDEST_COLUMN) + any(cell.detail for row in table.rows for cell in row)
+        widths = [min(width, _WIDEST_COLUMN) for width in widths]
+    blocks: list[list[int]] = [[]]
+    for at in range(table.n_labels, len(widths)):
+        if blocks[-1] and sum(widths[column] for column in [*labels, *blocks[-1], at]) > _PAGE_WIDTH:
+            blocks.append([])
+        blocks[-1].append(at)
+    n_rows = math.ceil(len(table.rows) / math.ceil(len(table.rows) * lines_a_row / _PAGE_LINES))
+    parts = [
+        _tabular(table, table.rows[first : first + n_rows], labels + block, widths, is_stacked=is_stacked)
+        for block in blocks
+        for first in range(0, len(table.rows), n_rows)
+    ]
+    caption = latex_text(table.caption) + mark_words(table, "Bold", "Underlined", r"$\dagger$")
+    text = ""
+    for number, part in enumerate(parts, 1):
+        which = f" Part {number} of {len(parts)} of one table." * (len(parts) > 1)
+        text += (
+            f"\\begin{{table}}\n\\centering\\small\n\\caption{{{caption}{which}}}\\smallskip\n{part}\n\\end{{table}}\n"
+        )
+    engine = "\n% Some names need XeLaTeX or LuaLaTeX, with a font that has their letters." * (max(text) > "\u017f")
+    return f"% Needs \\usepackage{{booktabs}}.{engine}\n{text}"
+
+
+def _column_widths(table: TextTable, *, is_stacked: bool) -> list[float]:
+    """In points, with the space between columns: roughly, and on the wide side."""
+
+    def points(text: str) -> float:
+        return sum(7.5 if char.isupper() or char in "mw=+−<%" else 3 if char in " .,[]()il" else 5 for char in text)
+
+    widths = []
+    for name, cells in zip(table.header, zip(*table.rows, strict=True), strict=True):
+        sizes = [(points(cell.text) * (1.1 if cell.mark else 1), 0.85 * points(cell.detail)) for cell in cells]
+        widest = max(*map(max if is_stacked else sum, sizes), *map(points, _header_lines(name, is_stacked)))
+        widths.append(widest + (12 if is_stacked else 15))
+    return widths
+
+
+def _tabular(
+    table: TextTable, rows: Sequence[Sequence[Cell]], columns: list[int], widths: list[float], *, is_stacked: bool
+) -> str:
     lines = []
-    for row in table.rows:
-        values = [_LATEX_MARKS[cell.mark] % _latex_cell(cell.text, at >= table.n_labels) for at, cell in enumerate(row)]
-        details = [cell.detail and rf"{{\scriptsize {_latex_cell(cell.detail, True)}}}" for cell in row]
+    for row in rows:
+        values = [_LATEX_MARKS[row[at].mark] % _latex_cell(row[at].text, at >= table.n_labels) for at in columns]
+        details = [row[at].detail and rf"{{\scriptsize {_latex_cell(row[at].detail, True)}}}" for at in columns]
         if is_stacked and any(details):
             lines += [" & ".join(values) + r" \\[-2pt]", " & ".join(details) + r" \\[2pt]"]
         else:
             lines.append(
                 " & ".join(" ".join(filter(None, both)) for both in zip(values, details, strict=True)) + r" \\"
             )
-    caption = latex_text(table.caption) + mark_words(table, "Bold", "Underlined", r"$\dagger$")
-    text = "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering\small",
-            rf"\caption{{{caption}}}\smallskip",
-            rf"\begin{{tabular}}{{{'l' * table.n_labels}{'c' * (n_columns - table.n_labels)}}}",
-            r"\toprule",
-            " & ".join(_latex_header(name, is_stacked) for name in table.header) + r" \\",
-            r"\midrule",
-            *lines,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )
-    engine = "\n% Some names need XeLaTeX or LuaLaTeX, with a font that has their letters." * (max(text) > "\u017f")
-    return f"% Needs \\usepackage{{booktabs}}.{engine}\n{text}\n"
+    wrapping = f"p{{{_WIDEST_COLUMN - 12}pt}}"
+    kinds = [wrapping if widths[at] == _WIDEST_COLUMN else "l" if at < table.n_labels else "c" for at in columns]
+    header = " & ".join(_latex_header(table.header[at], is_stacked) for at in columns) + r" \\"
+    opening = rf"\begin{{tabular}}{{{''.join(kinds)}}}"
+    return "\n".join([opening, r"\toprule", header, r"\midrule", *lines, r"\bottomrule", r"\end{tabular}"])
 
 
 def _latex_cell(text: str, is_number: bool) -> str:
     return latex_text(re.sub(r"(?<![\w.])-(?=\d)", "−", text) if is_number else text)
 
 
+def _header_lines(name: str, is_narrow: bool) -> list[str]:
+    return (is_narrow and textwrap.wrap(name, 14, break_long_words=False, break_on_hyphens=False)) or [name]
+
+
 def _latex_header(name: str, is_narrow: bool) -> str:
-    lines = textwrap.wrap(name, 14, break_long_words=False, break_on_hyphens=False) if is_narrow else [name]
+    lines = _header_lines(name, is_narrow)
     if len(lines) < 2:
         return latex_text(name)
     return r"\begin{tabular}[b]{@{}c@{}}" + r" \\ ".join(map(latex_text, lines)) + r"\end{tabular}"

@@ -1,5 +1,8 @@
 import csv
 import io
+import re
+import shutil
+import subprocess
 
 import pandas as pd
 import pytest
@@ -55,3 +58,32 @@ def test_latex_marks_the_best_and_those_level_with_it():
         r"c & \textless{} 1e-05 \\",
     ]
     assert lines[3].startswith(r"\caption{50\% of it. Bold: highest. Underlined: not significantly")
+
+
+def wide_table(models):
+    cells = [Cell("0.9995", "[0.9901, 0.9999]", "best"), *[Cell("0.912", "[0.850, 0.951]")] * (len(models) - 1)]
+    rows = tuple((Cell(f"breast_cancer {at}"), *cells) for at in range(30))
+    return TextTable("name", "Wide.", ("Data set", *models), rows)
+
+
+def test_a_wide_and_long_table_is_split_and_loses_no_cell():
+    text = to_latex(wide_table([f"model{at}" for at in range(12)]))
+    assert text.count(r"\begin{table}") == text.count("Data set &") == text.count(" of one table.") > 2
+    assert (text.count("0.9995"), text.count("0.912"), text.count("0.850")) == (30, 330, 330)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(shutil.which("pdflatex") is None, reason="it needs pdflatex")
+def test_latex_tables_fit_the_page(tmp_path):
+    long = [f"boosting(learning_rate=0.1, max_depth={depth}, n_estimators=500)" for depth in range(12)]
+    pairs = tuple((Cell(f"{long[0]} − {name}"), Cell("+0.012", "[-0.010, 0.034]"), Cell("< 0.001")) for name in long)
+    tables = [wide_table(names) for names in ([f"m{at}" for at in range(12)], long, NAMES, long[:1], ["a", "b"])]
+    tables += [TABLE, TextTable("name", "Pairs.", ("Models", "Difference", "Holm p"), pairs)]
+    body = "\\clearpage\n".join(map(to_latex, tables))
+    document = f"\\documentclass{{article}}\\usepackage{{booktabs}}\\begin{{document}}\n{body}\\end{{document}}"
+    (tmp_path / "all.tex").write_text(document, encoding="utf-8")
+    log = subprocess.run(["pdflatex", "-interaction=batchmode", "all.tex"], cwd=tmp_path, check=False)
+    assert (
+        log.returncode,
+        re.findall("Overfull.*|Float too large.*", (tmp_path / "all.log").read_text("latin-1")),
+    ) == (0, [])
