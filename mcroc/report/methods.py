@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 from mcroc.report.chapters import Chapter
+from mcroc.report.decision_tables import NUMBERS_NAME
 from mcroc.report.markup import latex_text
 from mcroc.report.sections.across import Study
 from mcroc.report.summary import strategy_titles
@@ -27,6 +28,26 @@ CITATIONS = {
     "provost2003": "Provost and Domingos 2003",
 }
 _SOURCES = {"hand_till": "hand2001", "ova_weighted": "provost2003", "vus": "mossman1999"}
+# By the start of a finding's name.
+_DECISIONS = {
+    "rules": "the expected cost of each model's decision rule",
+    "map": "the share of operating conditions in which each model costs least",
+    "radar": "the error rates between classes",
+    "error-views": "the error rates between classes",
+    "polytope": "the volume of the crisp classifiers' polytope",
+    "surface": "the ROC surface",
+    "mossman-surface": "Mossman's ROC surface",
+    "operating-weights": "operating points over a grid of class weights",
+    "hull": "the ROC convex hull",
+    "point": "operating points",
+    "cost-curves": "cost curves",
+    "det": "DET curves",
+    "superiority": "the relative superiority graph",
+    "lc-index": "the LC index",
+    "h-measure": "the H measure",
+    "probabilistic-auc": "the probabilistic AUC",
+    "agreement": "the agreement between strategies",
+}
 _CITATION = re.compile("\0(\\w+)\0")  # no name that a user typed holds this character
 
 
@@ -38,7 +59,8 @@ class Methods:
 
 
 def methods_of(study: Study, chapters: Sequence[Chapter]) -> Methods:
-    marked = " ".join([*_data(study.manifest), *_estimates(study), *_curves(study, chapters), *_tests(study)])
+    parts = (_data(study.manifest), _estimates(study), _curves(study, chapters), _tests(study), _decisions(chapters))
+    marked = " ".join(sentence for part in parts for sentence in part)
     marked += f" The analysis used mcroc {version('mcroc')} with seed {study.settings.seed}."
     pieces = _CITATION.split(marked)  # text and keys in turn
     entries = (files("mcroc.report") / "templates/references.bib").read_text(encoding="utf-8").strip().split("\n\n")
@@ -113,13 +135,28 @@ def _estimates(study: Study) -> Iterator[str]:
     if study.settings.intervals.method == "bootstrap":
         first = f"the percentile interval of {study.settings.intervals.n_resamples:,} bootstrap resamples"
     level = percent(study.settings.confidence_level)
-    yield f"A {level} interval is the union of {first} and a score interval{_cite('newcombe2006')}."
+    guards = {
+        "with Newcombe": f"Newcombe's score interval{_cite('newcombe2006')}",
+        "with Wilson": "Wilson's interval",
+        "with tempered Wilson": "Wilson's interval on the smallest class, narrowed away from 0 and 1",
+    }
+    if used := [words for name, words in guards.items() if name in methods]:
+        yield f"A {level} interval is the union of {first} and {', or for a volume '.join(used)}."
+    if "of placement values" in methods:
+        yield "A volume is resampled through its placement values."
+    if results["is_bound"].any():
+        yield "A sampled volume with no hit is given as an upper bound."
+    if ", by group" in methods or ", weighted" in methods:
+        yield "With groups or weights, sample sizes are effective ones, and Student's t replaces the normal quantile."
     if ", by group" in methods:
         yield "Where rows come in groups, the group is the unit of sampling."
     if ", weighted" in methods:
         yield "Rows' weights are taken as sampling weights."
     if widened := re.search(r", ([^,;]*) for cross-validation", methods):
-        yield f"Since folds share their training data, intervals under cross-validation have their {widened[1]}."
+        yield (
+            "Under cross-validation, intervals and tests are about the fold models that were fitted, "
+            f"and have their {widened[1]} because folds share training data."
+        )
 
 
 def _curves(study: Study, chapters: Sequence[Chapter]) -> Iterator[str]:
@@ -132,7 +169,12 @@ def _curves(study: Study, chapters: Sequence[Chapter]) -> Iterator[str]:
     if made := list(dict.fromkeys(method for block in blocks for method in block.methods)):
         yield f"Bands are {curves.band} at {percent(study.settings.confidence_level)} ({'; '.join(made)})."
         if any("phantom" in method for method in made):
-            yield "The phantom-case bootstrap reweights the rows and adds one unseen case at each end of a curve."
+            yield (
+                "The phantom-case bootstrap gives the cases random Gamma weights, and adds to each curve one unseen "
+                "negative and one unseen positive, placed once at their worst and once at their best."
+            )
+        if "threshold" in curves.averaging:
+            yield "A threshold average has rectangles that bound both rates at once."
         if (study.results["aggregate"] == "fold_mean").any():
             yield "With folds, a band is for the mean true curve of the models that were fitted."
 
@@ -145,6 +187,8 @@ def _tests(study: Study) -> Iterator[str]:
             f"Within a data set, models were compared by {test}, two-sided, with Holm's correction"
             f"{_cite('holm1979')} over all pairs of models for each strategy."
         )
+        if study.comparisons["method"].str.contains("degrees of freedom").any():
+            yield "A test with few degrees of freedom takes Student's t."
     if any(ranks.friedman is not None for ranks in study.across.ranks.values()):
         yield (
             "Across data sets, with one value for each, we used Friedman's test with the Iman-Davenport correction, "
@@ -152,3 +196,17 @@ def _tests(study: Study) -> Iterator[str]:
         )
     elif study.across.ranks:
         yield "The data sets were too few to test the models' ranks across them."
+
+
+def _decisions(chapters: Sequence[Chapter]) -> Iterator[str]:
+    blocks = [block for chapter in chapters for block in chapter.sections.get("Decisions", ())]
+    names = [block.files[0].rpartition(f"--{NUMBERS_NAME}-")[2] for block in blocks]
+    made = [words for start, words in _DECISIONS.items() if any(name.startswith(start) for name in names)]
+    if not made:
+        return
+    yield f"We also report {joined(list(dict.fromkeys(made)))}, under the conditions that their captions state."
+    captions = " ".join(block.caption for block in blocks)
+    if "Folds are pooled" in captions:
+        yield "Decisions pool the folds, since one rule must serve them all."
+    if "cross-fitted" in captions:
+        yield "A cross-fitted figure scores each row by a rule that was chosen on other rows."

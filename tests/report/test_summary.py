@@ -3,9 +3,11 @@ from dataclasses import replace
 import pandas as pd
 
 import mcroc
+from mcroc.report.methods import _DECISIONS
 from mcroc.report.summary import result_notes, results_table, verdict, verdict_across
 from mcroc.report.wording import number
 from mcroc.study.analysis.estimates import analyse
+from mcroc.study.decision_settings import METHODS
 from tests.report.helpers import predictions, settings
 
 
@@ -56,3 +58,8 @@ def test_the_verdict_across_data_sets():
         "0, with a median difference of +0.090. The models differ (Friedman with Iman-Davenport, p < 0.0001). "
         "Wilcoxon-Holm separates top from mid and low."
     )
+
+
+def test_the_methods_paragraph_can_name_every_decision_method():
+    names = {"points": "point"}
+    assert {names.get(method, method).replace("_", "-") for method in METHODS} <= _DECISIONS.keys()
