@@ -74,3 +74,10 @@ def test_many_classes_are_summarised(monkeypatch):
     assert any("no curve for Hand-Till M. Its mean is over 1,980 curves" in note for note in notes)
     assert any("There is no band" in note for note in notes)
     assert "band" not in figures["curves-ova"].figure.axes[0].get_title()
+
+
+def test_a_curve_whose_area_is_not_the_tables_says_so():
+    (plain,) = predictions(["plain"], ("a", "b"))
+    rounded = replace(plain, model="rounded", scores=np.c_[plain.scores[:, 0], plain.scores[:, 1].round()])
+    _, notes = exhibits([plain, rounded], [curves])
+    assert [note.partition(":")[0] for note in notes if "tables use both" in note] == ["rounded"]

@@ -23,7 +23,7 @@ from mcroc.scores import Scores
 from mcroc.strategies import OneVsAll, Reduction
 from mcroc.strategies.evaluation import Evaluation, curve_tally, part_tally
 from mcroc.strategies.measurement import measure
-from mcroc.study.analysis.curves import Trace, band_options, trace_of
+from mcroc.study.analysis.curves import Trace, band_options, sorted_once, trace_of
 from mcroc.study.analysis.wording import in_plain_words
 
 MOST_PANELS = 30
@@ -112,7 +112,7 @@ def _panels(subject: Subject, models: list[str], classes: list[str]) -> Iterator
     for model in models:
         whole = curve_tally(_STRATEGY, subject.scores[model])
         for name in (name for name in classes if name in subject.scores[model].labels):
-            tally = part_tally(whole, name)
+            tally = sorted_once(part_tally(whole, name))
             traces[name][model] = trace_of(_STRATEGY, tally, averaging, options if model in banded else None)
     every = [(name, model, trace) for name, own in traces.items() for model, trace in own.items()]
     yield from (f"Curves of the classes: {note}" for _, _, trace in every for note in trace.notes)

@@ -21,7 +21,7 @@ from mcroc.scores import Scores
 from mcroc.strategies import HandTill, Reduction, Strategy
 from mcroc.strategies.evaluation import curve_tally
 from mcroc.strategies.measurement import title_of
-from mcroc.study.analysis.curves import Trace, band_options, check_affordable, trace_of
+from mcroc.study.analysis.curves import Trace, band_options, check_affordable, sorted_once, trace_of
 from mcroc.study.analysis.wording import in_plain_words
 
 Traces = Mapping[str, Trace]
@@ -45,6 +45,8 @@ def section(subject: Subject) -> Iterator[Exhibit]:
         title = f"{first.labels[1]} against {first.labels[0]}" if first.one_column else title_of(strategy, first)
         suffix = f"-{safe_name(name)}" if name else ""
         yield _figure(subject, f"curves{suffix}", title, traces)
+        if subject.n_classes == 2:
+            yield from _unlike_the_table(subject, first.labels[1], next(iter(traces.values())))
         if not has_difference:
             has_difference = True
             yield from _difference(subject, f"difference{suffix}", title, strategy, scores)
@@ -82,6 +84,17 @@ def _as_one_column(scores: Mapping[str, Scores]) -> dict[str, Scores]:
     return {model: _scoring(positive, data) for model, data in scores.items()}
 
 
+def _unlike_the_table(subject: Subject, positive: str, traces: Traces) -> Iterator[str]:
+    """Two columns need not mirror each other: probabilities near 1 round to ties where those near 0 do not."""
+    for model, trace in traces.items():
+        both = curve_tally(HandTill(), subject.scores[model]).value
+        if number(both) != number(trace.auc):
+            yield (
+                f"{model}: The drawn curve ranks by the score of {positive!r} alone (AUC {number(trace.auc)}), but the "
+                f"tables use both classes' scores (mean AUC {number(both)}). Name a positive class to use one."
+            )
+
+
 def _scoring(positive: str, data: Scores) -> Scores:
     if not data.one_column:
         return data.against_rest(positive)
@@ -99,7 +112,7 @@ def _traces(
     for model, data in scores.items():
         title = title_of(strategy, data)
         try:
-            tally = curve_tally(strategy, data)
+            tally = sorted_once(curve_tally(strategy, data))
             for averaging in dict.fromkeys(subject.settings.curves.averaging):
                 trace = trace_of(strategy, tally, averaging, options if model in banded else None)
                 traces.setdefault(averaging, {})[model] = trace

@@ -1,12 +1,14 @@
 """Mean curves and their bands, at a cost that stays bounded however large the data."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from mcroc.binary import polyline
 from mcroc.binary.averaging import Averaging, MeanCurve
 from mcroc.binary.partial import WHOLE
+from mcroc.binary.sweep import Sweep
 from mcroc.errors import InputError
 from mcroc.inference.band_results import Band, ThresholdBand
 from mcroc.inference.bands import GRID, BandOptions, band_of
@@ -24,6 +26,7 @@ _FEWEST_IN_A_SUBSET = 75  # rows of a class in a fold: what a band asks for, and
 _MOST_BAND_ENTRIES = 12_000_000  # rows times the curves that each is in: about 1 GB
 _MOST_BAND_WORK = 1e11  # about half a minute
 _MOST_VERTICES = 4_000_000  # over all the curves of one average
+_MOST_KEPT_ENTRIES = 2_500_000  # about 120 MB
 _DRAWN_VERTICES = 1_000
 _POINTWISE_DRAWS = 1_000  # enough for the eye; a simultaneous band takes as many as it needs
 
@@ -36,6 +39,23 @@ class Trace:
     auc: float
     band: Band | ThresholdBand | None = None
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _SortedOnce(Tally):
+    _sweeps: dict[int, list[tuple[int, Sweep]]] = field(default_factory=dict)
+
+    def sweeps(self, problem: int) -> Iterator[tuple[int, Sweep]]:
+        if problem not in self._sweeps:
+            self._sweeps[problem] = list(super().sweeps(problem))
+        return iter(self._sweeps[problem])
+
+
+def sorted_once(tally: Tally) -> Tally:
+    """Each averaging, and each one's band, passes over the same sorted rows: keep them, where they fit."""
+    if entry_count(tally) > _MOST_KEPT_ENTRIES or len(tally.plan) * len(tally.data.design.folds) > MOST_CURVES:
+        return tally
+    return _SortedOnce(tally.plan, tally.data, tally.for_influence)
 
 
 def band_options(settings: Settings) -> BandOptions | None:
