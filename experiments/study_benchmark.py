@@ -1,0 +1,168 @@
+"""A whole study, 15 data sets × 6 models × 5 folds × 2 repeats: its time, its rerun and its memory.
+
+Every other setting is a config's default. Each run is a fresh process, timed from its start. Needs Linux or macOS.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import signal
+import sys
+import tempfile
+import time
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from types import FrameType
+from typing import Any, TypeVar
+
+Answer = TypeVar("Answer")
+Config = dict[str, Any]
+Seconds = defaultdict[str, float]
+
+DATA = Path(__file__).parent / "data"
+MODELS = ("naive_bayes", "logistic", "tree", "laplace_tree", "forest", "knn")
+TARGETS = {
+    **dict.fromkeys(("breast_cancer", "credit_g", "diabetes", "glass", "ionosphere", "segment", "soybean"), "class"),
+    **dict.fromkeys(("dna", "vehicle", "vowel"), "Class"),
+    **{"vote": "class", "letter": "lettr", "satellite": "classes", "zoo": "type"},
+}
+
+DRAWING = "Drawing: laying out and rendering figures"
+CURVES = "Computing the mean curves and bands that figures show"
+ESTIMATES = "Estimates, intervals and tests"
+# A moment belongs to the first of these with a file on the stack.
+_PLACES = {
+    "imports": ("<frozen importlib",),
+    DRAWING: ("/matplotlib/", "/seaborn/", "/mcroc/report/figures/"),
+    CURVES: ("/mcroc/study/analysis/curves.py", "/mcroc/inference/bands.py"),
+    ESTIMATES: ("/mcroc/study/analysis/estimates.py", "/mcroc/inference/"),
+}
+
+
+def datasets() -> dict[str, Config]:
+    tables: dict[str, Config] = {
+        name: {"path": DATA / f"{name}.csv.gz", "target": target} for name, target in sorted(TARGETS.items())
+    }
+    tables["vowel"]["groups"] = "V1"
+    tables["breast_cancer"]["nominal"] = ["deg-malig"]
+    return tables | {"iris": {"builtin": "iris"}}
+
+
+def alike(name: str, count: int) -> dict[str, Config]:
+    """Data sets of one size, so that only their number can move the peak. Each lacks another column."""
+    import pandas as pd
+
+    table = datasets()[name]
+    features = pd.read_csv(table["path"], nrows=0).columns.drop(table["target"])
+    return {f"{name}-{at}": table | {"drop": [features[at]]} for at in range(count)}
+
+
+@contextmanager
+def sampling() -> Iterator[Seconds]:
+    """Seconds by place, from a look at the stack every 10 ms."""
+    seconds: Seconds = defaultdict(float)
+    last = time.perf_counter()
+
+    def look(_: int, frame: FrameType | None) -> None:
+        nonlocal last
+        now = time.perf_counter()
+        spent, last = now - last, now  # a signal waits for compiled code to return, so gaps differ
+        files = " ".join(one.f_code.co_filename for one, _ in traceback.walk_stack(frame))
+        seconds[next((place for place, marks in _PLACES.items() if any(mark in files for mark in marks)), "")] += spent
+
+    signal.signal(signal.SIGALRM, look)
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        yield seconds
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def run(config: Config, out: Path, jobs: int) -> tuple[Seconds, float]:
+    """The main process's seconds by place, and the peak megabytes of the largest process."""
+    import mcroc
+
+    with sampling() as seconds:
+        failures = mcroc.run(config, out, jobs=jobs, progress=False).failures
+    if failures:
+        raise RuntimeError(f"A model failed: {failures[0]}")
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def refit(config: Config, out: Path) -> tuple[int, int, float]:
+    """The fits that a second run makes and reuses, and the seconds that the stored ones once took."""
+    from mcroc.io.store import RunFolder
+    from mcroc.study.config import load_config
+    from mcroc.study.fitting import fit_study
+
+    with RunFolder.writing(out) as folder:
+        fits = [folder.fits.load(path.stem) for path in folder.fits.path.glob("*.npz")]
+        outcome = fit_study(load_config(config), folder, jobs=1, progress=False)
+    return outcome.n_fitted, outcome.n_reused, sum(fit.seconds for fit in fits if fit is not None)
+
+
+def apart(function: Callable[..., Answer], *args: Any) -> tuple[float, Answer]:
+    started = time.perf_counter()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        answer = process.submit(function, *args).result()
+    return time.perf_counter() - started, answer
+
+
+def time_study(config: Config, folder: Path) -> Iterator[str]:
+    one, (seconds, peak) = apart(run, config, folder / "one", 1)
+    yield f"One job: {one:.0f} s, with a peak of {peak:.0f} MB"
+    two, _ = apart(run, config, folder / "two", 2)
+    is_same = (folder / "one/results.csv").read_bytes() == (folder / "two/results.csv").read_bytes()
+    yield f"Two jobs: {two:.0f} s, {one / two:.2f} times as fast, with {'the same' if is_same else 'DIFFERENT'} results"
+    again, (n_fitted, n_reused, fitting) = apart(refit, config, folder / "one")
+    yield f"A rerun makes {n_fitted} fits and reuses {n_reused}, in {again:.0f} s up to its report"
+    parts = {"Fitting: preprocessing, training and predicting": fitting}
+    parts |= {place: seconds[place] for place in (DRAWING, CURVES, ESTIMATES)}
+    parts["The rest: starting, reading, storing, tables and the page"] = one - sum(parts.values())
+    yield "\n| With one job | Seconds | Share |\n|---|--:|--:|"
+    yield from (f"| {place} | {spent:.1f} | {spent / one:.0%} |" for place, spent in parts.items())
+    besides = one - fitting - seconds[DRAWING]
+    yield f"\nBesides fitting and drawing: {besides / one:.0%}. Computing curves and bands does not count as drawing."
+    yield f"If it did, since only figures use them: {(besides - seconds[CURVES]) / one:.0%}."
+
+
+def weigh(config: Config, name: str, counts: tuple[int, ...], folder: Path) -> Iterator[str]:
+    yield f"\n| Data sets like {name}, two models, Hand-Till M | Peak MB of the largest process |\n|--:|--:|"
+    lighter = config | {"models": {model: model for model in ("naive_bayes", "tree")}, "strategies": ["hand_till"]}
+    for count in counts:
+        _, (_, peak) = apart(run, lighter | {"datasets": alike(name, count)}, folder / f"memory-{count}", 1)
+        yield f"| {count} | {peak:.0f} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tiny", action="store_true", help="one small data set and few draws, as in the tests")
+    parser.add_argument("--models", nargs="+", default=MODELS, metavar="NAME", help="named models")
+    options = parser.parse_args()
+    tables = datasets()
+    config: Config = {
+        "datasets": tables,
+        "models": {model: model for model in options.models},
+        "cv": {"folds": 5, "repeats": 2},
+    }
+    small = config | {"cv": {"folds": 2, "repeats": 2}, "curves": {"n_resamples": 20}, "figures": {"formats": "svg"}}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if options.tiny:
+            config = small | {"datasets": {"vote": tables["vote"]}, "models": {"bayes": "naive_bayes", "tree": "tree"}}
+        else:  # so that no timed run compiles kernels
+            apart(run, small | {"datasets": {name: tables[name] for name in ("iris", "zoo")}}, folder / "warm", 2)
+        print(f"Data sets: {len(config['datasets'])}. Models: {', '.join(config['models'])}. Splits: {config['cv']}")
+        name, counts = ("vote", (1,)) if options.tiny else ("satellite", (3, 12))
+        for lines in (time_study(config, folder), weigh(config, name, counts, folder)):
+            for line in lines:
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
