@@ -97,8 +97,9 @@ def _rates(rate: Rate, held: ArrayLike, strategy: Strategy, data: Scores, option
     across = np.round(1 - at.ravel(), 12)  # 1 - 0.9 falls just short of a step at 0.1
     data = data.of_positive_class()
     tally = curve_tally(strategy, data)
-    draws = height_draws(tally, across, options.resamples, options.seed, mirrored=mirrored)
-    low, high = outer_edges(draws, 1 - options.confidence_level)
+    grid, place = np.unique(across, return_inverse=True)
+    draws = height_draws(tally, grid, options.resamples, options.seed, mirrored=mirrored)
+    low, high = (edge[place] for edge in outer_edges(draws, 1 - options.confidence_level))
     estimate = np.zeros(at.size)
     for problem in range(len(tally.plan)):
         for fold, sweep in tally.sweeps(problem):

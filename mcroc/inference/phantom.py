@@ -50,7 +50,7 @@ def check_size(tally: Tally, n_points: int, n_resamples: int) -> float:
 
 
 def height_draws(tally: Tally, grid: Floats, n_resamples: int, seed: int, *, mirrored: bool = False) -> Draws:
-    """The mean curve's heights at the FPRs of `grid`; if `mirrored`, specificities at false-negative rates."""
+    """The mean curve's heights at the rising FPRs of `grid`; if `mirrored`, specificities at false-negative rates."""
     work = check_size(tally, len(grid), n_resamples)
     tracks, phantoms = _prepare(tally, None, mirrored)
     longest = tracks.longest

@@ -117,28 +117,53 @@ class Phantoms(NamedTuple):
 
 
 @kernel
-def _read_heights(fp: Floats, tp: Floats, last: int, targets: Floats, found: Integers, heights: Floats) -> None:
-    """Each lane's running positive mass where its negative mass reaches its target. The searches interleave."""
-    lanes = len(targets)
+def _read_heights(
+    fp: Floats, tp: Floats, first: Any, last: Any, targets: Floats, found: Integers, heights: Floats
+) -> Any:
+    """Each lane's running positive mass where its negative mass reaches its target, from vertex `first` on.
+
+    Returns the vertex from which to look for larger targets.
+    """
+    lanes, one = len(targets), np.uint64(1)
+    span = one
+    while first + span < last:  # gallop until no lane's target lies beyond
+        beyond = 0
+        for lane in range(lanes):
+            beyond += fp[first + span, lane] <= targets[lane]
+        if not beyond:
+            break
+        span += span
+    span = min(span, last - first)
+    if span == one:  # the same segment in every lane, which vectorises
+        for lane in range(lanes):
+            heights[lane] = _between(fp, tp, first, lane, targets[lane])
+        return first
     for lane in range(lanes):
-        found[lane] = 0
-    span = np.uint64(last)
-    while span > 1:
-        step = span >> np.uint64(1)
+        found[lane] = first
+    while span > one:  # the lanes' binary searches interleave
+        step = span >> one
         for lane in range(lanes):
             found[lane] += step * np.uint64(fp[found[lane] + step, lane] <= targets[lane])
         span -= step
+    first = last
     for lane in range(lanes):
-        before, after = found[lane], found[lane] + np.uint64(1)
-        along = (targets[lane] - fp[before, lane]) / max(fp[after, lane] - fp[before, lane], 1e-300)
-        heights[lane] = tp[before, lane] + min(max(along, 0.0), 1.0) * (tp[after, lane] - tp[before, lane])
+        heights[lane] = _between(fp, tp, found[lane], lane, targets[lane])
+        first = min(first, found[lane])
+    return first
+
+
+@kernel
+def _between(fp: Floats, tp: Floats, before: Any, lane: int, target: float) -> float:
+    after = before + np.uint64(1)
+    along = (target - fp[before, lane]) / max(fp[after, lane] - fp[before, lane], 1e-300)
+    return tp[before, lane] + min(max(along, 0.0), 1.0) * (tp[after, lane] - tp[before, lane])
 
 
 @kernel
 def phantom_heights(
     tracks: Tracks, longest: int, phantoms: Phantoms, draws: Floats, grid: Floats, low: Floats, high: Floats
 ) -> None:
-    """Add up the pessimistic and the optimistic curves on the grid.
+    """Add up the pessimistic and the optimistic curves on the rising grid.
 
     Pessimistic: the phantom negative outscores every row and the phantom positive none. Optimistic: the reverse.
     """
@@ -147,7 +172,8 @@ def phantom_heights(
     negative, positive, scale = np.empty(lanes), np.empty(lanes), np.empty(lanes)
     targets, heights, found = np.empty(lanes), np.empty(lanes), np.empty(lanes, np.uint64)
     for curve in range(len(phantoms.shares)):
-        last = _follow(tracks, curve, draws, fp, tp)
+        last = np.uint64(_follow(tracks, curve, draws, fp, tp))
+        from_low = from_high = np.uint64(0)
         for lane in range(lanes):
             negative[lane] = phantoms.masses[curve, 0] * draws[phantoms.units[curve, 0], lane]
             positive[lane] = phantoms.masses[curve, 1] * draws[phantoms.units[curve, 1], lane]
@@ -155,12 +181,12 @@ def phantom_heights(
         for point in range(len(grid)):
             for lane in range(lanes):
                 targets[lane] = grid[point] * (fp[last, lane] + negative[lane])
-            _read_heights(fp, tp, last, targets, found, heights)
+            from_high = _read_heights(fp, tp, from_high, last, targets, found, heights)
             for lane in range(lanes):
                 reached = tp[last, lane] if targets[lane] >= fp[last, lane] else heights[lane]
                 high[point, lane] += (reached + positive[lane]) * scale[lane]
                 targets[lane] -= negative[lane]
-            _read_heights(fp, tp, last, targets, found, heights)
+            from_low = _read_heights(fp, tp, from_low, last, targets, found, heights)
             for lane in range(lanes):
                 low[point, lane] += heights[lane] * scale[lane] * (targets[lane] >= 0)
 

@@ -35,7 +35,9 @@ COMPARISON_COLUMNS = {
     **dict.fromkeys(("standard_error", "p_value", "p_holm"), "float64"),
     **dict.fromkeys(("method", "note"), "str"),
 }
-_NOT_PAIRED = "The two models were not tested on the same rows in the same way, so there is no paired test."
+_NOT_PAIRED = (
+    "The two models differ in their rows, their folds or the class that they score, so there is no paired test."
+)
 
 Row = dict[str, Any]
 
