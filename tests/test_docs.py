@@ -43,10 +43,10 @@ def test_the_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(registry, "_registered", dict(registry._registered))
     namespace = {"__name__": "__main__"}
-    runners = {"python": lambda text: exec(text, namespace), "toml": run_toml, "sh": run_shell, "text": len}
+    runners = {"python": lambda text: exec(text, namespace), "toml": run_toml, "sh": run_shell}
     for language, text in BLOCK.findall(page.read_text()):
-        assert language in runners, f"No way to run a sample in {language}"
-        runners[language](text)
+        if language not in ("text", "pycon"):  # output, and docstring examples, which run as doctests
+            runners[language](text)
         plt.close("all")
 
 

@@ -66,7 +66,7 @@ def test_other_cases_are_never_paired_but_count_in_the_correction():
     found = analyse([x, y, replace(z, case=z.case + 1)], settings(strategies="ova")).comparisons
     assert list(found["p_value"].notna()) == [True, False, False]
     assert found["p_holm"][0] == pytest.approx(3 * found["p_value"][0])
-    assert "not tested on the same rows" in found["note"][1]
+    assert "differ in their rows" in found["note"][1]
 
 
 def test_unusable_scores_are_a_gap_for_that_model_alone():
