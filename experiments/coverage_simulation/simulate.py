@@ -16,6 +16,7 @@ from experiments.coverage_simulation.scenarios import CROSS_VALIDATION, ONE_TEST
 
 REPLICATIONS = {
     "intervals": 2000,
+    "partial_areas": 2000,
     "volumes": 400,
     "other_intervals": 200,
     "tables": 200,

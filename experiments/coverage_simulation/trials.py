@@ -51,7 +51,11 @@ def _intervals(scenario: Scenario, rng: Rng, names: tuple[str, ...], methods: tu
 
 
 def intervals(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
-    return _intervals(scenario, rng, (*REDUCTIONS, "partial"), ("analytic",))
+    return _intervals(scenario, rng, REDUCTIONS, ("analytic",))
+
+
+def partial_areas(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
+    return _intervals(scenario, rng, ("partial",), ("analytic",))
 
 
 def volumes(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:

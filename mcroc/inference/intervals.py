@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, Unpack, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mcroc.binary.partial import WHOLE
 from mcroc.errors import InputError, check_choice, warn
 from mcroc.inference.bootstrap import DEFAULT_RESAMPLES, MAX_RESAMPLES, resampled_heights
 from mcroc.inference.levels import check_level, check_resamples, critical_value, upper_tail
@@ -155,9 +156,11 @@ def design_words(data: Scores, cross_validation: str = "variance doubled for cro
 
 
 def _critical(measured: Measurement, cells: Cells, tail: float) -> float:
-    """Weights and groups can leave few effective units, where the normal quantile is too small."""
-    is_plain = measured.data.weights is None and not measured.data.design.grouped
-    return critical_value(tail, math.inf if is_plain else cells.degrees_of_freedom(measured.influence))
+    """Weights, groups and windows can leave few effective units, where the normal quantile is too small."""
+    is_partial = measured.window != WHOLE
+    if not is_partial and measured.data.weights is None and not measured.data.design.grouped:
+        return critical_value(tail)
+    return critical_value(tail, cells.degrees_of_freedom(measured.influence, by_kurtosis=is_partial))
 
 
 def _from_variance(measured: Measurement, cells: Cells, error: float, tail: float, method: str) -> tuple[Ends, str]:

@@ -8,6 +8,7 @@ from mcroc.inference.variance import Cells
 from mcroc.strategies.measurement import Measurement
 
 _VOLUME_TEMPERING = 0.6
+_FEW_IN_A_WINDOW = 2
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,10 @@ class ScoreInterval:
         same = np.unique(sides, return_inverse=True)[1]
         shares = measured.tally.factors.sum(axis=0)
         squared = cells.inflation * shares * np.bincount(same, shares)[same] / (m * n)
-        return cls(float(squared.sum()), float((squared * ((m + n) / 2 - 1)).sum()))
+        # With only a few rows inside a window, each can decide the whole area, as in a binomial share.
+        inside = n if plan.window.axis == "fpr" else m
+        scarce = (1 - reach) * m * n / inside * np.minimum(0.5, _FEW_IN_A_WINDOW / inside)
+        return cls(float((squared * (1 + scarce)).sum()), float((squared * ((m + n) / 2 - 1)).sum()))
 
     def variance(self, t: float) -> float:
         single = self.single * (1 - self.tempering * (4 * t * (1 - t)) ** 2)
