@@ -99,7 +99,7 @@ class Population:
         if strategy == "ova_micro":
             return [(1.0, (np.sum(rest, axis=0) / (self.n_classes - 1), mix @ rates[classes, classes]))]
         weights = mix if strategy == "ova_weighted" else np.full(self.n_classes, 1 / self.n_classes)
-        return [(weights[k], (rest[k] / (1 - mix[k]), rates[k, k])) for k in classes]
+        return [(weights[k], (np.minimum(rest[k] / (1 - mix[k]), 1), rates[k, k])) for k in classes]
 
     def heights(self, strategy: str, mix: np.ndarray, fpr: np.ndarray) -> np.ndarray:
         return np.sum([weight * np.interp(fpr, *curve) for weight, curve in self.problems(strategy, mix)], axis=0)

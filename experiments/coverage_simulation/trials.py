@@ -166,7 +166,7 @@ def tests(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
 
 def other_tests(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
     yield from _tests(scenario, rng, ("hand_till",), ("bootstrap", "delong"))
-    yield from _tests(scenario, rng, ("vus",), ("analytic",))
+    yield from _tests(scenario, rng, ("vus",) if len(scenario.sizes) <= 5 else (), ("analytic",))
     y, models, keywords = scenario.draw(rng, *[scenario.world] * 4)
     yield from _test(
         "joint test",
@@ -194,7 +194,7 @@ def differences(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
 
 
 def difference_bands(scenario: Scenario, rng: Rng) -> Iterator[Outcome]:
-    if len(scenario.sizes) <= 3 and 60 < sum(scenario.sizes) <= 200:
+    if (len(scenario.sizes) == 2 and 60 <= sum(scenario.sizes) <= 200) or sum(scenario.sizes) in (30, 45):
         worlds, name = (scenario.world, _rival(scenario)), _curve_name(scenario)
         y, (a, b), keywords = scenario.draw(rng, *worlds)
         for kind, n_resamples in BAND_DRAWS.items():

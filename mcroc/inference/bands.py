@@ -108,7 +108,7 @@ def band_of(
     curve = tally.mean_curve(averaging, most_points=options.most_rows)
     auc = Tally(replace(tally.plan, window=WHOLE), tally.data).value if tally.plan.window != WHOLE else tally.value
     if averaging == "vertical":
-        (low, high), made = _edges(lambda n: height_draws(drawn, GRID, n, options.seed), options, tally.data)
+        (low, high), made = _edges(lambda n: height_draws(drawn, GRID, n, options.seed), options, tally)
         tpr = curve.tpr_at(_CLOSED_GRID)
         # The mean of small folds is biased upward at low FPR and can leave the band, which then follows it.
         low, high = np.minimum([0, *low, 1], tpr), np.maximum([high[0], *high, 1], tpr)
@@ -162,7 +162,7 @@ def difference_band_of(strategy: Strategy, a: Scores, b: Scores, options: BandOp
     def draw(n: int) -> Draws:
         return height_draws(first, GRID, n, options.seed).minus(height_draws(second, GRID, n, options.seed))
 
-    (low, high), made = _edges(draw, options, a)
+    (low, high), made = _edges(draw, options, tallies[0])
     gap = np.subtract(*(tally.mean_curve("vertical", most_points=options.most_rows).tpr_at(GRID) for tally in tallies))
     about = _about(strategy, tallies[0], options, made, notes)
     return DifferenceBand(
@@ -171,20 +171,20 @@ def difference_band_of(strategy: Strategy, a: Scores, b: Scores, options: BandOp
 
 
 def _edges(
-    draw: Callable[[int], Draws], options: BandOptions, data: Scores, *, rectangles: bool = False
+    draw: Callable[[int], Draws], options: BandOptions, tally: Tally, *, rectangles: bool = False
 ) -> tuple[Edges, str]:
     alpha, n_resamples = 1 - options.confidence_level, options.resamples
     if options.kind == "pointwise":
         draws = draw(n_resamples)
         edges = outer_edges(draws, alpha / 2) if rectangles else pointwise_edges(draws, alpha)
     else:
-        edges, enough = simultaneous_edges(draw(n_resamples), alpha)
+        edges, enough = simultaneous_edges(draw(n_resamples), alpha, is_mean=len(tally.plan) > 1)
         while not enough and options.n_resamples is None and 4 * n_resamples <= MAX_RESAMPLES:
             n_resamples *= 4
-            edges, enough = simultaneous_edges(draw(n_resamples), alpha)
+            edges, enough = simultaneous_edges(draw(n_resamples), alpha, is_mean=len(tally.plan) > 1)
         if not enough:
             warn(f"{n_resamples:,} resamples are too few for a simultaneous band at this level; raise n_resamples.")
-    return edges, phantom_words(data, n_resamples)
+    return edges, phantom_words(tally.data, n_resamples)
 
 
 def phantom_words(data: Scores, n_resamples: int) -> str:
@@ -197,7 +197,7 @@ def _rectangles(tally: Tally, levels: Floats, options: BandOptions) -> tuple[Edg
     if options.kind == "pointwise" and is_binomial and data.design.units is None and not data.design.cross_validated:
         ((_, sweep),) = tally.sweeps(0)
         return _clopper_pearson(sweep.curve(), levels, (1 - options.confidence_level) / 2), "Clopper-Pearson"
-    return _edges(lambda n: rate_draws(tally, levels, n, options.seed), options, data, rectangles=True)
+    return _edges(lambda n: rate_draws(tally, levels, n, options.seed), options, tally, rectangles=True)
 
 
 def _clopper_pearson(curve: Curve, levels: Floats, alpha: float) -> Edges:

@@ -220,7 +220,11 @@ def paired_test(a: Measurement, b: Measurement, options: ComparisonOptions) -> C
 
 def difference_df(measured: Measurement, cells: Cells, influence: Floats) -> float:
     """A partial area rests on the few rows inside its window, however large the classes are."""
-    return cells.degrees_of_freedom(influence, by_kurtosis=measured.window != WHOLE)
+    if measured.tally is None or measured.window == WHOLE:
+        return cells.degrees_of_freedom(influence)
+    plan = measured.tally.plan
+    sizes = cells.effective_sizes(plan.members)[plan.negative if plan.window.axis == "fpr" else plan.positive]
+    return min(cells.degrees_of_freedom(influence, by_kurtosis=True), max(sizes.min() * plan.window.span[1], 2))
 
 
 def paired_influence(a: Measurement, b: Measurement) -> Floats:

@@ -10,6 +10,7 @@ Edges = tuple[Floats, Floats]
 
 # No true curve is as low as the pessimistic draw and as high as the optimistic one at once, so each is moved this
 # share of the way to the other before its depth is taken. 0 covers 99%; a half falls below 95% on some scores.
+# A mean of several curves keeps their bias at steep stretches but not their spread, and needs the whole gap.
 _INSET = 0.2
 
 
@@ -25,7 +26,7 @@ def pointwise_edges(draws: Draws, alpha: float) -> Edges:
     return outer_edges(Draws(both, both), alpha)
 
 
-def simultaneous_edges(draws: Draws, alpha: float) -> tuple[Edges, bool]:
+def simultaneous_edges(draws: Draws, alpha: float, *, is_mean: bool = False) -> tuple[Edges, bool]:
     """The rank envelope that holds all but `alpha` of the draws whole, and whether the draws were enough for it.
 
     A draw's depth is the fewest draws that are as extreme as it at any point (Myllymäki et al. 2017).
@@ -33,7 +34,7 @@ def simultaneous_edges(draws: Draws, alpha: float) -> tuple[Edges, bool]:
     n_draws = draws.low.shape[1]
     allowed = int(alpha * n_draws)
     lows, flipped_highs = np.sort(draws.low), np.sort(-draws.high)
-    inset = np.float32(_INSET) * (draws.high - draws.low)
+    inset = np.float32(0 if is_mean else _INSET) * (draws.high - draws.low)
     depths = np.full(n_draws, allowed + 1)
     _lower_depths(draws.low + inset, lows, depths)
     _lower_depths(inset - draws.high, flipped_highs, depths)
