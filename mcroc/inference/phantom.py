@@ -26,7 +26,7 @@ from mcroc.strategies.tally import Tally
 CROSS_VALIDATION_SHAPE = 0.625
 # A fold with this many rows on each side can afford its own phantoms. Its band is then so narrow that it matters
 # how pooled ranks differ from the vertical average where the folds' curves differ.
-_ROWS_TO_STAND_ALONE = 250
+_ROWS_TO_STAND_ALONE = 100
 _COST_OF_A_GRID_POINT = 60  # in entries
 
 

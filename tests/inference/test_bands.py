@@ -160,7 +160,7 @@ def test_bad_options_are_refused(options, message):
         mcroc.band(B20_Y, B20_S, **options)
 
 
-@pytest.mark.parametrize(("n_folds", "rise"), [(50, 0.004), (10, 0.05)])
+@pytest.mark.parametrize(("n_folds", "rise"), [(125, 0.0016), (10, 0.05)])
 def test_ties_that_differ_between_folds_do_not_lift_the_band_off_the_mean(n_folds, rise):
     """As a tree's scores do: most rows tie at 0, with a number of positives that varies from fold to fold."""
     folds, y = np.arange(20_000) * n_folds // 20_000, np.arange(20_000) % 2
