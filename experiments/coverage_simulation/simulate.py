@@ -1,11 +1,13 @@
 """Repeat the trials, two settings at a time, and count."""
 
+import gc
 import os
 import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -61,6 +63,8 @@ def _one_thread() -> None:
 
     os.environ["MCROC_NUM_THREADS"] = "1"
     threadpool_limits(1)
+    import_module("statsmodels.stats.multitest")
+    gc.freeze()  # statsmodels collects garbage in every Holm correction
 
 
 def simulate(names: Iterable[str], sets: Iterable[str], share: float = 1, containing: str = "") -> pd.DataFrame:
