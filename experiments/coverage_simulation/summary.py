@@ -32,7 +32,9 @@ def _coverage(results: pd.DataFrame, keys: list[str], *, of_tests: bool = False)
             "Cells": len(cells),
             "Mean %": f"{shares.mean():.1f}",
             "Worst %": f"{worst(shares):.1f}",
-            "Confirmation: mean, worst": f"{shares[fresh].mean():.1f}, {worst(shares[fresh]):.1f}",
+            "Confirmation: mean, worst": (
+                f"{shares[fresh].mean():.1f}, {worst(shares[fresh]):.1f}" if fresh.any() else "not run"
+            ),
         }
         rows.append(row if of_tests else row | {"Width": f"{cells.width.mean():.3f}"})
     return _table(rows)

@@ -63,7 +63,7 @@ def test_equal_models_are_rarely_called_different():
 
 @pytest.mark.parametrize("trial", sorted(REPLICATIONS.keys() - {"intervals", "other_intervals", "bands", "tests"}))
 def test_every_other_trial_runs(trial):
-    setting = Scenario("tied", 0.8, (40, 40) if trial == "other_bands" else (25, 25, 25))
+    setting = Scenario("tied", 0.8, (40, 40) if trial == "other_bands" else (15, 15, 15))
     found = outcomes(trial, Study("tree", 1.5, (30, 30, 30), 3) if trial.startswith("cross") else setting, 3)
     assert set(found.replications) == {3}
     assert found.held.max() > 0.6
