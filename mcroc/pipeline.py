@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from mcroc.compiled import thread_count
 from mcroc.errors import InputError, warn
@@ -146,7 +147,8 @@ def _at_most_threads(limit: int) -> Iterator[None]:
     before = os.environ.get(_THREADS)
     os.environ[_THREADS] = str(min(limit, thread_count()))
     try:
-        yield
+        with threadpool_limits(limit):
+            yield
     finally:
         if before is None:
             os.environ.pop(_THREADS, None)

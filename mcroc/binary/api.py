@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mcroc.binary.confusion import Confusion
 from mcroc.binary.curve import Curve
-from mcroc.binary.sweep import Sweep
+from mcroc.binary.sweep import Bundle
 from mcroc.errors import InputError
 from mcroc.scores import Scores, Shared, check_two_classes
 
@@ -20,8 +20,9 @@ def curve_of(data: Scores) -> Curve:
             "One curve cannot stand for several folds or repeats. Use mcroc.evaluate(...).mean_curve() or "
             'mcroc.band for their average, or aggregate="pooled" for the folds of one repeat together.'
         )
-    sweep = Sweep.sort(np.arange(len(data.codes)), data.values[:, 0], data.codes == 1, data.weights)
-    return sweep.curve(f"{data.labels[1]} vs {data.labels[0]}", data.weight_scale)
+    rows, scale = np.arange(len(data.codes)), data.weight_scale
+    one = Bundle.sort(rows, data.values[:, 0], data.codes == 1, data.weights, np.array([0, len(rows)]))
+    return Curve.from_counts(one.thresholds, one.tp * scale, one.fp * scale, f"{data.labels[1]} vs {data.labels[0]}")
 
 
 def roc(y_true: ArrayLike, y_score: ArrayLike, **shared: Unpack[Shared]) -> Curve:

@@ -1,6 +1,6 @@
 """The mean of several curves: vertically, or threshold by threshold (Fawcett 2006)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
@@ -9,15 +9,17 @@ from numpy.typing import ArrayLike
 
 from mcroc.binary import polyline
 from mcroc.binary.curve import Curve, Shape, check_rates, check_thresholds
+from mcroc.binary.members import Member, Members
+from mcroc.binary.ordering import ascending
+from mcroc.compiled import kernel
 from mcroc.errors import InputError, check_choice
-from mcroc.results import Floats, frame
+from mcroc.results import Floats, Integers, frame
 from mcroc.scores.arrays import as_numbers, as_vector
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Averaging = Literal["vertical", "threshold"]
-Member = tuple[Curve, float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +30,7 @@ class MeanCurve(Shape):
     """
 
     method: Averaging
-    members: tuple[Member, ...]
+    members: Sequence[Member]
     thresholds: Floats | None = None
     name: str = ""
 
@@ -87,48 +89,85 @@ def average(
     if len(shares) != len(given) or not (shares.min() >= 0 and 0 < shares.max() < np.inf):
         raise InputError(f"weights must be {len(given)} finite numbers of at least 0, not all 0, but is {weights!r}.")
     members = [
-        (member, share * inner)
+        Members.of_curve(member, share * inner)  # type: ignore[arg-type]
         for curve, share in zip(given, shares, strict=True)
         for member, inner in (curve.members if isinstance(curve, MeanCurve) else [(curve, 1.0)])
+        if share * inner > 0
     ]
-    return mean_curve(members, method)  # type: ignore[arg-type]
+    return mean_curve(Members.joined(members), method)
 
 
-def mean_curve(members: Iterable[Member], method: Averaging, name: str = "") -> MeanCurve:
+def mean_curve(members: Members, method: Averaging, name: str = "") -> MeanCurve:
     check_choice("averaging", method, get_args(Averaging))
-    weighted = [(curve, weight) for curve, weight in members if weight > 0]
-    total = sum(weight for _, weight in weighted)
-    shares = tuple((curve, weight / total) for curve, weight in weighted)
     if method == "vertical":
-        fpr, tpr = _vertical_sum(shares)
-        return MeanCurve(fpr, np.maximum.accumulate(tpr) / tpr.max(), method, shares, None, name)
-    fpr, tpr, thresholds = _threshold_mean(shares)
-    return MeanCurve(fpr, tpr, method, shares, thresholds, name)
+        fpr, tpr = _vertical_mean(members)
+        return MeanCurve(fpr, tpr, method, members, None, name)
+    fpr, tpr, thresholds = _threshold_mean(members)
+    return MeanCurve(fpr, tpr, method, members, thresholds, name)
 
 
-def _vertical_sum(members: tuple[Member, ...]) -> tuple[Floats, Floats]:
-    """Add by halves: each vertex is touched log(curves) times, and no slope is ever summed."""
-    if len(members) == 1:
-        ((curve, share),) = members
-        fpr, tpr = curve.fpr, curve.tpr * share
-    else:
-        halves = _vertical_sum(members[: len(members) // 2]), _vertical_sum(members[len(members) // 2 :])
-        at = np.union1d(halves[0][0], halves[1][0])
-        bottoms = np.add(*(polyline.heights(x, y, at, "bottom") for x, y in halves))
-        tops = np.add(*(polyline.heights(x, y, at, "top") for x, y in halves))
-        keep = np.column_stack([bottoms < tops, np.ones(len(at), bool)]).ravel()
-        fpr, tpr = np.repeat(at, 2)[keep], np.column_stack([bottoms, tops]).ravel()[keep]
-    keep = polyline.corners(fpr, tpr)
-    return fpr[keep], tpr[keep]
+def _vertical_mean(members: Members) -> tuple[Floats, Floats]:
+    """Add two by two: each vertex is touched log(curves) times, and no slope is ever summed."""
+    kept = polyline.corners(members.fp, members.tp, members.starts)
+    starts = np.searchsorted(kept, members.starts)
+    corners = Members(members.thresholds[kept], members.tp[kept], members.fp[kept], starts, members.weights, [])
+    x, y = corners.rates
+    y *= corners.by_point(members.shares)
+    while len(starts) > 2:
+        x, y, starts = _add_neighbours(x, y, starts)
+        kept = polyline.corners(x, y, starts)
+        x, y, starts = x[kept], y[kept], np.searchsorted(kept, starts)
+    return x, np.maximum.accumulate(y) / y.max()
 
 
-def _threshold_mean(members: tuple[Member, ...]) -> tuple[Floats, Floats, Floats]:
-    falling, where = np.unique(-np.concatenate([curve.thresholds[1:] for curve, _ in members]), return_inverse=True)
+@kernel
+def _add_neighbours(x: Floats, y: Floats, starts: Integers) -> tuple[Floats, Floats, Integers]:
+    """Curve 0 plus curve 1, curve 2 plus curve 3, and so on. An odd one out stays as it is."""
+    sum_x, sum_y, sum_starts = np.empty(len(x)), np.empty(len(x)), np.zeros(len(starts) // 2 + 1, np.int64)
+    size = 0
+    for pair in range((len(starts) - 1) // 2):
+        first, middle, stop = starts[2 * pair], starts[2 * pair + 1], starts[2 * pair + 2]
+        second = middle
+        while first < middle:  # both curves end at 1, so they run out together
+            at = min(x[first], x[second])
+            first_bottom, first_top, first = _step_at(x, y, first, middle, at)
+            second_bottom, second_top, second = _step_at(x, y, second, stop, at)
+            sum_x[size], sum_y[size] = at, first_bottom + second_bottom
+            size += sum_y[size] < first_top + second_top
+            sum_x[size], sum_y[size] = at, first_top + second_top
+            size += 1
+        sum_starts[pair + 1] = size
+    if len(starts) % 2 == 0:
+        for vertex in range(starts[-2], starts[-1]):
+            sum_x[size], sum_y[size] = x[vertex], y[vertex]
+            size += 1
+        sum_starts[-1] = size
+    return sum_x[:size], sum_y[:size], sum_starts
 
-    def running(steps: list[Floats]) -> Floats:
-        total = np.concatenate([[0], np.bincount(where, np.concatenate(steps)).cumsum()])
+
+@kernel
+def _step_at(x: Floats, y: Floats, vertex: int, stop: int, at: float) -> tuple[float, float, int]:
+    """A curve's lowest and highest point at `at`, and its first vertex beyond. `vertex` is the first not before."""
+    if x[vertex] > at:
+        along = (at - x[vertex - 1]) / (x[vertex] - x[vertex - 1])
+        height = y[vertex - 1] + (y[vertex] - y[vertex - 1]) * along
+        return height, height, vertex
+    bottom = y[vertex]
+    while vertex < stop and x[vertex] == at:
+        vertex += 1
+    return bottom, y[vertex - 1], vertex
+
+
+def _threshold_mean(members: Members) -> tuple[Floats, Floats, Floats]:
+    after = np.delete(np.arange(len(members.tp)), members.starts[:-1])  # the point at the end of each step
+    order, falling = ascending(-members.thresholds[after])
+    after, shares = after[order], members.by_point(members.shares)
+    firsts = np.flatnonzero(np.append(True, falling[1:] != falling[:-1]))
+
+    def running(rates: Floats) -> Floats:
+        steps = np.diff(rates, prepend=0) * shares
+        total = np.append(0, np.add.reduceat(steps[after], firsts).cumsum())
         return total / total[-1]
 
-    fpr = running([share * np.diff(curve.fpr) for curve, share in members])
-    tpr = running([share * np.diff(curve.tpr) for curve, share in members])
-    return fpr, tpr, np.concatenate([[np.inf], -falling])
+    fpr, tpr = map(running, members.rates)
+    return fpr, tpr, np.append(np.inf, -falling[firsts])

@@ -123,17 +123,32 @@ def side_totals(weights: Floats, scores: Floats, sides: Integers, totals: Floats
 
 @kernel
 def running_counts(
-    scores: Floats, positive: NDArray[np.bool_], weights: Floats, ends: Integers, tp: Floats, fp: Floats
-) -> int:
-    """Weight of each class at or above each distinct score (descending); returns how many points there are."""
-    points, true_positives, false_positives = 1, 0.0, 0.0
-    ends[0] = tp[0] = fp[0] = 0
-    for index in range(len(scores)):
-        true_positives += weights[index] * positive[index]
-        false_positives += weights[index] * (not positive[index])
-        ends[points], tp[points], fp[points] = index + 1, true_positives, false_positives
-        points += index + 1 == len(scores) or scores[index + 1] != scores[index]
-    return points
+    scores: Floats,
+    positive: NDArray[np.bool_],
+    weights: Floats,
+    bounds: Integers,
+    ends: Integers,
+    tp: Floats,
+    fp: Floats,
+) -> Integers:
+    """Weight of each class at or above each distinct score, in each falling stretch between `bounds`.
+
+    Returns where each stretch's points start.
+    """
+    starts = np.zeros(len(bounds), np.int64)
+    for stretch in range(len(bounds) - 1):
+        point, stop = np.uint64(starts[stretch]), np.uint64(bounds[stretch + 1])
+        ends[point], tp[point], fp[point] = bounds[stretch], 0.0, 0.0
+        point += np.uint64(1)
+        true_positives = false_positives = 0.0
+        for index in range(np.uint64(bounds[stretch]), stop):
+            true_positives += weights[index] * positive[index]
+            false_positives += weights[index] * (not positive[index])
+            after = index + np.uint64(1)
+            ends[point], tp[point], fp[point] = after, true_positives, false_positives
+            point += np.uint64(after == stop or scores[after] != scores[index])
+        starts[stretch + 1] = point
+    return starts
 
 
 @kernel

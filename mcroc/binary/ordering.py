@@ -1,5 +1,7 @@
 """The order of the rows, at nearly the speed of sorting values."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from mcroc.compiled import kernel
@@ -29,6 +31,18 @@ def ascending(scores: Floats) -> tuple[Integers, Floats]:
         settled = places[np.argsort(ranked[places])]
         order[places], ranked[places] = order[settled], ranked[settled]
     return order, ranked
+
+
+def ascending_within(scores: Floats, bounds: Integers) -> tuple[Integers, Floats]:
+    """As `ascending`, for each stretch between `bounds` on its own."""
+    if len(bounds) == 2:
+        return ascending(scores)
+    stretches = [scores[start:stop] for start, stop in pairwise(bounds.tolist())]
+    order = np.concatenate(
+        [one.argsort() if len(one) < _ROWS_WORTH_PACKING else ascending(one)[0] for one in stretches]
+    )
+    order += np.repeat(bounds[:-1], np.diff(bounds))
+    return order, scores[order]
 
 
 @kernel

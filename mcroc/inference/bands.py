@@ -1,7 +1,6 @@
 """Confidence bands for a strategy's mean curve, and for the difference between two models' curves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any, Unpack, get_args
 
 import numpy as np
@@ -9,14 +8,13 @@ from numpy.typing import ArrayLike
 
 from mcroc.binary.averaging import Averaging, MeanCurve
 from mcroc.binary.curve import Curve, check_thresholds
-from mcroc.binary.partial import WHOLE
 from mcroc.errors import InputError, check_choice, warn
 from mcroc.inference.band_results import Band, BandKind, DifferenceBand, ThresholdBand
 from mcroc.inference.comparisons import check_models
 from mcroc.inference.envelope import Edges, outer_edges, pointwise_edges, simultaneous_edges
 from mcroc.inference.intervals import design_words
-from mcroc.inference.levels import check_level, check_resamples
-from mcroc.inference.phantom import Draws, check_size, height_draws, rate_draws
+from mcroc.inference.phantom import Draws, check_size, rate_draws
+from mcroc.inference.resampling import GRID, MAX_RESAMPLES, BandOptions, Resampling
 from mcroc.results import Floats
 from mcroc.scores import Scores, Shared, check_scores
 from mcroc.strategies import Strategy, get_strategy
@@ -24,35 +22,10 @@ from mcroc.strategies.evaluation import curve_tally
 from mcroc.strategies.measurement import Rng, seed_from, title_of
 from mcroc.strategies.tally import Tally
 
-MAX_RESAMPLES = 100_000
 MAX_THRESHOLDS = 500
-DEFAULT_RESAMPLES = {"pointwise": 2_000, "simultaneous": 4_000}
 _DEFAULT_THRESHOLDS = 9
 _FEW_NEGATIVES = 20
-
-# Steps of 0.005, and finer ones at both ends, where a curve is steepest.
-GRID = np.unique(np.concatenate([np.arange(10, 2000, 10), [1, 2, 4, 6, 1994, 1996, 1998, 1999]])) / 2000
 _CLOSED_GRID = np.concatenate([[0], GRID, [1]])
-
-
-@dataclass(frozen=True, kw_only=True)
-class BandOptions:
-    """`most_rows` is for figures of very large data: a band from a random subset is valid, only wider."""
-
-    kind: BandKind = "pointwise"
-    confidence_level: float = 0.95
-    n_resamples: int | None = None
-    seed: int = 0
-    most_rows: int | None = None
-
-    def __post_init__(self) -> None:
-        check_choice("kind of band", self.kind, get_args(BandKind))
-        check_level(self.confidence_level)
-        check_resamples(self.resamples, MAX_RESAMPLES)
-
-    @property
-    def resamples(self) -> int:
-        return DEFAULT_RESAMPLES[self.kind] if self.n_resamples is None else self.n_resamples
 
 
 def band(
@@ -91,24 +64,22 @@ def band(
     """
     options = BandOptions(kind=kind, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng))
     strategy = get_strategy(strategy)
-    return band_of(
-        strategy, curve_tally(strategy, check_scores(y_true, y_score, **shared)), averaging, options, thresholds
-    )
+    tally = curve_tally(strategy, check_scores(y_true, y_score, **shared))
+    return band_of(strategy, Resampling(tally, options), averaging, thresholds)
 
 
 def band_of(
-    strategy: Strategy, tally: Tally, averaging: Averaging, options: BandOptions, thresholds: ArrayLike | None = None
+    strategy: Strategy, resampling: Resampling, averaging: Averaging, thresholds: ArrayLike | None = None
 ) -> Band | ThresholdBand:
     """`band`, for a strategy's tally or that of one of its parts."""
     check_choice("averaging", averaging, get_args(Averaging))
     if thresholds is not None and averaging != "threshold":
         raise InputError('thresholds needs averaging="threshold".')
-    drawn, notes = _subsampled(tally, options)
+    tally, options, drawn, notes = resampling.tally, resampling.options, resampling.drawn, resampling.notes
     check_size(drawn, len(GRID), options.resamples)
-    curve = tally.mean_curve(averaging, most_points=options.most_rows)
-    auc = Tally(replace(tally.plan, window=WHOLE), tally.data).value if tally.plan.window != WHOLE else tally.value
+    curve, auc = resampling.curve(averaging), tally.mean_auc
     if averaging == "vertical":
-        (low, high), made = _edges(lambda n: height_draws(drawn, GRID, n, options.seed), options, tally)
+        (low, high), made = _edges(resampling.heights, options, tally)
         tpr = curve.tpr_at(_CLOSED_GRID)
         # The mean of small folds is biased upward at low FPR and can leave the band, which then follows it.
         low, high = np.minimum([0, *low, 1], tpr), np.maximum([high[0], *high, 1], tpr)
@@ -150,21 +121,16 @@ def difference_band(
 ) -> DifferenceBand:
     """Where two models' mean curves differ: the TPR of a minus that of b, with a band from shared draws."""
     options = BandOptions(kind=kind, confidence_level=confidence_level, n_resamples=n_resamples, seed=seed_from(rng))
-    a, b = check_models(y_true, {"score_a": score_a, "score_b": score_b}, shared).values()
-    return difference_band_of(get_strategy(strategy), a, b, options)
+    models, strategy = check_models(y_true, {"score_a": score_a, "score_b": score_b}, shared), get_strategy(strategy)
+    a, b = (Resampling(curve_tally(strategy, data), options) for data in models.values())
+    return difference_band_of(strategy, a, b)
 
 
-def difference_band_of(strategy: Strategy, a: Scores, b: Scores, options: BandOptions) -> DifferenceBand:
-    """`difference_band`, on checked scores with their classes in one order."""
-    tallies = curve_tally(strategy, a), curve_tally(strategy, b)
-    (first, notes), (second, _) = (_subsampled(tally, options) for tally in tallies)
-
-    def draw(n: int) -> Draws:
-        return height_draws(first, GRID, n, options.seed).minus(height_draws(second, GRID, n, options.seed))
-
-    (low, high), made = _edges(draw, options, tallies[0])
-    gap = np.subtract(*(tally.mean_curve("vertical", most_points=options.most_rows).tpr_at(GRID) for tally in tallies))
-    about = _about(strategy, tallies[0], options, made, notes)
+def difference_band_of(strategy: Strategy, a: Resampling, b: Resampling) -> DifferenceBand:
+    """`difference_band`, for the same rows and options, with the classes in one order."""
+    (low, high), made = _edges(lambda n: a.heights(n).minus(b.heights(n)), a.options, a.tally)
+    gap = a.curve("vertical").tpr_at(GRID) - b.curve("vertical").tpr_at(GRID)
+    about = _about(strategy, a.tally, a.options, made, a.notes)
     return DifferenceBand(
         fpr=GRID.copy(), difference=gap, low=np.minimum(low, gap), high=np.maximum(high, gap), **about
     )
@@ -195,8 +161,9 @@ def _rectangles(tally: Tally, levels: Floats, options: BandOptions) -> tuple[Edg
     data = tally.data
     is_binomial = len(tally.plan) == 1 and tally.plan.pools is None and data.weights is None
     if options.kind == "pointwise" and is_binomial and data.design.units is None and not data.design.cross_validated:
-        ((_, sweep),) = tally.sweeps(0)
-        return _clopper_pearson(sweep.curve(), levels, (1 - options.confidence_level) / 2), "Clopper-Pearson"
+        (batch,) = tally.batches()
+        curve = Curve.from_counts(batch.bundle.thresholds, batch.bundle.tp, batch.bundle.fp)
+        return _clopper_pearson(curve, levels, (1 - options.confidence_level) / 2), "Clopper-Pearson"
     return _edges(lambda n: rate_draws(tally, levels, n, options.seed), options, tally, rectangles=True)
 
 
@@ -218,22 +185,6 @@ def _spaced_thresholds(curve: MeanCurve) -> Floats:
     points = np.unique(np.searchsorted(curve.fpr + curve.tpr, along - 1e-12))
     inner = np.unique(np.minimum(points, max(len(curve.fpr) - 2, 1)))  # (1, 1) says nothing
     return curve.thresholds[inner]
-
-
-def _subsampled(tally: Tally, options: BandOptions) -> tuple[Tally, tuple[str, ...]]:
-    """About `most_rows` rows, in whole cases; all of them where that would starve a class or split groups."""
-    data = tally.data
-    if options.most_rows is None or len(data.codes) <= options.most_rows:
-        return tally, ()
-    uniform = np.random.default_rng(options.seed).random(len(data.codes))
-    share = options.most_rows / len(data.codes)
-    keep = (uniform if data.design.units is None else uniform[data.design.units]) < share
-    if data.design.grouped or np.bincount(data.codes[keep], minlength=len(data.labels)).min() < 50 * len(
-        data.design.folds
-    ):
-        return tally, ()
-    note = f"The band is drawn from a random {keep.sum():,} of the {len(keep):,} rows, so it is wider than it need be."
-    return Tally(tally.plan, data.subset(keep)), (note,)
 
 
 def _small_fold_notes(tally: Tally) -> tuple[str, ...]:

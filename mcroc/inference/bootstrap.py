@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from mcroc.binary.partial import WHOLE
 from mcroc.inference.draws import bootstrap_counts, check_work, in_batches
-from mcroc.inference.tracks import pack, resampled_partial_wins, resampled_wins
+from mcroc.inference.passes import resampled_partial_wins, resampled_wins
+from mcroc.inference.tracks import pack
 from mcroc.results import Floats, Integers
 from mcroc.strategies.measurement import Measurement
+from mcroc.strategies.sorting import sorted_batches
 from mcroc.strategies.tally import Tally
 
 DEFAULT_RESAMPLES = 2_000
@@ -21,7 +23,7 @@ Statistic = Callable[[NDArray[Any]], Floats]
 
 def resampled_heights(measurements: Sequence[Measurement], n_resamples: int, seed: int) -> Floats:
     """A row for each measurement of the same cases, and a column for each resample, which they share."""
-    work = sum(entry_count(m.tally) if m.tally else len(m.data.codes) for m in measurements)
+    work = sum(m.tally.entry_count if m.tally else len(m.data.codes) for m in measurements)
     check_work(work, n_resamples)
     position_of_row, bounds = _blocks(measurements)
     statistics = [
@@ -35,12 +37,6 @@ def resampled_heights(measurements: Sequence[Measurement], n_resamples: int, see
 
     batches = in_batches(run, n_resamples, rows=len(position_of_row), work=work)
     return np.clip(np.concatenate(batches, axis=1)[:, :n_resamples], 0, 1)
-
-
-def entry_count(tally: Tally) -> float:
-    """How many rows all the problems hold together."""
-    sizes = tally.plan.members @ np.bincount(tally.data.codes)
-    return float(sizes[tally.plan.positive].sum() + sizes[tally.plan.negative].sum())
 
 
 def _blocks(measurements: Sequence[Measurement]) -> tuple[Integers, Integers]:
@@ -71,9 +67,8 @@ def _class_sums(measured: Measurement | Tally, position_of_row: Integers, by_row
 
 def _from_sweeps(tally: Tally, position_of_row: Integers) -> Statistic:
     plan, window = tally.plan, tally.plan.window
-    sweeps = (sweep for problem in range(len(plan)) for _, sweep in tally.sweeps(problem))
-    tracks = pack(sweeps if window.axis == "fpr" else (sweep.mirrored() for sweep in sweeps), position_of_row)
-    longest = tracks.longest
+    bundles = (batch.bundle for batch in sorted_batches(plan, tally.data, tally.defined))
+    tracks = pack(bundles if window.axis == "fpr" else (bundle.mirrored() for bundle in bundles), position_of_row)
     factors = tally.factors.T[tally.defined.T][:, np.newaxis]
     first_curves = np.concatenate([[0], tally.defined.sum(axis=0).cumsum()[:-1]])
     observed, shares = tally.problem_areas[:, np.newaxis], tally.factors.sum(axis=0)[:, np.newaxis]
@@ -84,7 +79,7 @@ def _from_sweeps(tally: Tally, position_of_row: Integers) -> Statistic:
         if window == WHOLE:
             resampled_wins(tracks, counts, wins, pairs)
         else:
-            resampled_partial_wins(tracks, longest, counts, *window.span, wins, pairs)
+            resampled_partial_wins(tracks, counts, *window.span, wins, pairs)
         # Folds count by the pairs that they keep; a problem left with none keeps its observed area.
         wins, pairs = (np.add.reduceat(wins * factors, first_curves), np.add.reduceat(pairs * factors, first_curves))
         areas = np.where(pairs > 0, wins / np.where(pairs > 0, pairs, 1), observed)

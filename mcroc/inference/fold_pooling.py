@@ -1,54 +1,65 @@
 """The folds of one repeat as one curve, so that a band needs only one pair of phantoms for them all."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mcroc.binary.sweep import Sweep
+from mcroc.binary.sweep import Bundle
 from mcroc.results import Floats, Integers
 
 _PIECES_OF_A_CURVE = 48  # a tie is cut until its steps are no longer than this share of the ranks
 
 
-def pool_folds(folds: list[tuple[Sweep, float]], *, on_ranks: bool) -> Sweep:
-    """Each fold is weighted to its share, on both sides.
+def pool_folds(folds: Bundle, shares: Floats, firsts: Integers, *, on_ranks: bool) -> Bundle:
+    """A sweep for each run of folds that starts at one of `firsts`. Each fold is weighted to its share, on both sides.
 
     For a vertical average its scores become ranks in one common class mix, which removes differences of scale
     and of prevalence between folds.
     """
-    if len(folds) == 1:
-        return folds[0][0]
-    positives, negatives = sum(sweep.tp[-1] for sweep, _ in folds), sum(sweep.fp[-1] for sweep, _ in folds)
-    columns = []
-    for sweep, share in folds:
-        weights = share * sweep.weights / sweep.side_totals
-        if on_ranks:
-            entries, ranks, portions = _spread_ranks(sweep, positives / (positives + negatives))
-            columns.append((sweep.rows[entries], -ranks, sweep.positive[entries], weights[entries] * portions))
-        else:
-            columns.append((sweep.rows, sweep.scores, sweep.positive, weights))
-    rows, scores, positive, weights = (np.concatenate(column) for column in zip(*columns, strict=True))
-    return Sweep.sort(rows, scores, positive, weights)
+    if len(firsts) == len(shares):
+        return folds
+    weights, edges = folds.by_entry(shares) * folds.masses, np.append(firsts, len(shares))
+    if not on_ranks:
+        return Bundle.sort(folds.rows, folds.scores, folds.positive, weights, folds.bounds[edges])
+    negatives, positives = (np.add.reduceat(totals, firsts) for totals in folds.totals)
+    sizes = np.diff(edges)
+    prevalences, is_alone = np.repeat(positives / (positives + negatives), sizes), np.repeat(sizes == 1, sizes)
+    entries, ranks, portions = _spread_ranks(folds, prevalences, is_alone)
+    bounds = np.searchsorted(entries, folds.bounds[edges])
+    return Bundle.sort(folds.rows[entries], -ranks, folds.positive[entries], weights[entries] * portions, bounds)
 
 
-def _spread_ranks(sweep: Sweep, prevalence: float) -> tuple[Integers, Floats, Floats]:
-    """Pieces of the sweep's entries: which entry, its rank from the top in [0, 1], and its portion of the entry.
+def _spread_ranks(folds: Bundle, prevalences: Floats, is_alone: NDArray[np.bool_]) -> tuple[Integers, Floats, Floats]:
+    """Pieces of the entries: which entry, its rank from the top of its fold in [0, 1], and its portion of the entry.
 
     Both sides of a tie are spread evenly over the ranks that it spans. At its middle rank, the ties of different
     folds would sort themselves by how many positives they hold, and the pooled curve would bulge upward.
+    A fold that is pooled with no other keeps its ties.
     """
-    fpr, tpr = sweep.rates
-    above, sizes = prevalence * tpr + (1 - prevalence) * fpr, np.diff(sweep.ends)
+    (negatives, positives), n_points = folds.totals, np.diff(folds.starts)
+    above = np.repeat(prevalences / positives, n_points) * folds.tp
+    above += np.repeat((1 - prevalences) / negatives, n_points) * folds.fp
+    sizes, is_alone = np.diff(folds.ends), np.repeat(is_alone, np.diff(folds.bounds))
     tie = np.repeat(np.arange(len(sizes)), sizes)
-    side_of_tie = 2 * tie + sweep.positive
+    side_of_tie = 2 * tie + folds.positive
     spans, counts = np.diff(above)[tie], np.bincount(side_of_tie)[side_of_tie]
-    n_pieces = np.where(sizes[tie] > 1, np.ceil(spans * _PIECES_OF_A_CURVE / counts), 1).astype(np.int64).clip(min=1)
-    # Each entry's share of its side of the tie, and the share before it.
-    order = np.lexsort((sweep.rows, side_of_tie))
-    shares = sweep.weights / np.bincount(side_of_tie, sweep.weights)[side_of_tie]
-    before = np.empty(len(order))
-    before[order] = np.cumsum(shares[order]) - shares[order]
-    before -= (np.cumsum(np.bincount(side_of_tie) > 0) - 1)[side_of_tie]
-    entries = np.repeat(np.arange(len(order)), n_pieces)
+    is_cut = (sizes[tie] > 1) & ~is_alone
+    n_pieces = np.where(is_cut, np.ceil(np.round(spans * _PIECES_OF_A_CURVE / counts, 9)), 1).astype(np.int64)
+    n_pieces = n_pieces.clip(min=1)
+    entries = np.repeat(np.arange(len(tie)), n_pieces)
     piece = np.arange(len(entries)) - (np.cumsum(n_pieces) - n_pieces)[entries]
-    along = (piece + (before + shares / 2)[entries]) / n_pieces[entries]
+    along = (piece + _middles(folds, side_of_tie, counts)[entries]) / n_pieces[entries]
     # Rounded, so that equal ranks tie across folds.
-    return entries, np.round(above[tie[entries]] + spans[entries] * along, 9), 1 / n_pieces[entries]
+    ranks = np.round(above[tie[entries]] + spans[entries] * along, 9)
+    return entries, np.where(is_alone[entries], tie[entries], ranks), 1 / n_pieces[entries]
+
+
+def _middles(folds: Bundle, side_of_tie: Integers, counts: Integers) -> Floats:
+    """Where each entry's middle lies in [0, 1], when its side of the tie is laid out by row and weight."""
+    order = np.argsort(side_of_tie * (int(folds.rows.max()) + 1) + folds.rows)
+    side_of_tie, counts, weights = side_of_tie[order], counts[order], folds.weights[order]
+    shares, sizes = weights / np.bincount(side_of_tie, weights)[side_of_tie], np.bincount(side_of_tie)
+    places = np.arange(1, len(order) + 1) - (np.cumsum(sizes) - sizes)[side_of_tie]
+    middles = np.empty(len(order))
+    # Only departures from equal shares are summed. They return to 0 after each side, so no precision is lost.
+    middles[order] = np.cumsum(shares - 1 / counts) + places / counts - shares / 2
+    return middles

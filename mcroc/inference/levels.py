@@ -1,10 +1,14 @@
-"""Confidence levels, resample counts, and the quantiles that go with them."""
+"""Confidence levels, resample counts, and the quantiles and p-values that go with them."""
 
 import math
 from numbers import Integral, Real
 from statistics import NormalDist
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from mcroc.errors import InputError
+from mcroc.results import Floats
 
 _NORMAL = NormalDist()
 FEWEST_RESAMPLES = 10
@@ -39,3 +43,14 @@ def upper_tail(statistic: float, df: float = math.inf) -> float:
     from scipy.special import stdtr
 
     return float(stdtr(df, -statistic))
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """Holm's (1979) adjusted p-values. A NaN is a test that could not be made: it stays, and counts in the family.
+
+    statsmodels' version collects all garbage in each call, which takes longer than a data set's tests.
+    """
+    adjusted = np.array(p_values, dtype=np.float64)
+    order = np.argsort(adjusted)  # NaNs last
+    adjusted[order] = np.maximum.accumulate(adjusted[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)

@@ -1,7 +1,7 @@
 """Several tests at once: of three or more models, and of the parts in which two models differ."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Any, Unpack
@@ -24,6 +24,7 @@ from mcroc.inference.comparisons import (
     paired_test,
 )
 from mcroc.inference.intervals import design_words
+from mcroc.inference.levels import holm
 from mcroc.inference.parts import checked_parts
 from mcroc.inference.variance import Cells
 from mcroc.results import Floats, Result, frame
@@ -115,7 +116,7 @@ def joint_test(models: Mapping[str, Measurement], options: ComparisonOptions) ->
     else:
         statistic, rank, p_value = _wald(lead, others, cells)
     return JointComparison(
-        rows=_with_holm(rows),
+        rows=with_holm(rows),
         covariance=cells.covariance([model.influence for model in models.values()]) * lead.window.scale**2,
         statistic=statistic,
         df=rank,
@@ -179,7 +180,7 @@ def part_tests(strategy: Strategy, a: Scores, b: Scores, options: ComparisonOpti
         first, second = (Measurement.of(strategy, part_tally(tally, part)) for tally in tallies)
         rows.append({"part": part} | _row(first, second, options))
     return ComparisonTable(
-        rows=_with_holm(rows),
+        rows=with_holm(rows),
         strategy=strategy.name,
         title=title_of(strategy, a),
         aggregate=a.aggregate,
@@ -203,11 +204,7 @@ def _row(a: Measurement, b: Measurement, options: ComparisonOptions) -> dict[str
     )
 
 
-def _with_holm(rows: list[dict[str, Any]]) -> tuple[Row, ...]:
-    from statsmodels.stats.multitest import multipletests
-
-    p_values = np.array([row["p_value"] for row in rows])
-    # A difference with no test still counts in the family.
-    adjusted = multipletests(np.nan_to_num(p_values, nan=1.0), method="holm")[1]
-    adjusted[np.isnan(p_values)] = np.nan
-    return tuple(row | {"p_holm": float(p)} for row, p in zip(rows, adjusted, strict=True))
+def with_holm(rows: Sequence[Row]) -> tuple[Row, ...]:
+    """The rows, with `p_holm` corrected over them all."""
+    adjusted = holm([row["p_value"] for row in rows]).tolist()
+    return tuple({**row, "p_holm": p_holm} for row, p_holm in zip(rows, adjusted, strict=True))

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from mcroc.binary import polyline
 from mcroc.binary.curve import check_rates
 from mcroc.errors import InputError
-from mcroc.inference.bands import MAX_THRESHOLDS, BandOptions, phantom_words
+from mcroc.inference.bands import MAX_THRESHOLDS, phantom_words
 from mcroc.inference.envelope import outer_edges
 from mcroc.inference.phantom import height_draws
+from mcroc.inference.resampling import BandOptions
 from mcroc.results import Floats, Result, frame, percent
 from mcroc.scores import Aggregate, Scores, Shared, check_scores
 from mcroc.strategies import Strategy, get_strategy
@@ -101,9 +102,9 @@ def _rates(rate: Rate, held: ArrayLike, strategy: Strategy, data: Scores, option
     draws = height_draws(tally, grid, options.resamples, options.seed, mirrored=mirrored)
     low, high = (edge[place] for edge in outer_edges(draws, 1 - options.confidence_level))
     estimate = np.zeros(at.size)
-    for problem in range(len(tally.plan)):
-        for fold, sweep in tally.sweeps(problem):
-            x, y = (sweep.mirrored() if mirrored else sweep).rates
+    for folds, problems, bundle in tally.batches():
+        for fold, problem, sweep in zip(folds, problems, bundle.mirrored() if mirrored else bundle, strict=True):
+            x, y = sweep.rates
             estimate += tally.factors[fold, problem] * polyline.heights(np.round(x, 12), y, across)
     estimate = np.minimum(estimate, 1)
     return RateIntervals(

@@ -10,15 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mcroc.binary.sweep import Sweep
-from mcroc.inference.bootstrap import entry_count
+from mcroc.binary.sweep import Bundle
+from mcroc.compiled import kernel
 from mcroc.inference.draws import check_work, gamma_weights, in_batches
 from mcroc.inference.fold_pooling import pool_folds
 from mcroc.inference.levels import critical_value
 from mcroc.inference.likeness import group_likeness
-from mcroc.inference.tracks import Phantoms, Tracks, pack, phantom_heights, phantom_rates
+from mcroc.inference.passes import Grid, Phantoms, phantom_heights, phantom_rates
+from mcroc.inference.tracks import Tracks, pack
 from mcroc.inference.variance import Cells
-from mcroc.results import Floats
+from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
 from mcroc.strategies.tally import Tally
 
@@ -44,7 +45,7 @@ class Draws:
 def check_size(tally: Tally, n_points: int, n_resamples: int) -> float:
     """The cost of one draw; refuses what could not finish."""
     n_curves = len(tally.plan) * (tally.data.design.folds[-1].repeat + 1)
-    work = entry_count(tally) + n_curves * n_points * _COST_OF_A_GRID_POINT
+    work = tally.entry_count + n_curves * n_points * _COST_OF_A_GRID_POINT
     check_work(work, n_resamples)
     return work
 
@@ -52,46 +53,29 @@ def check_size(tally: Tally, n_points: int, n_resamples: int) -> float:
 def height_draws(tally: Tally, grid: Floats, n_resamples: int, seed: int, *, mirrored: bool = False) -> Draws:
     """The mean curve's heights at the rising FPRs of `grid`; if `mirrored`, specificities at false-negative rates."""
     work = check_size(tally, len(grid), n_resamples)
-    tracks, phantoms = _prepare(tally, None, mirrored)
-    longest = tracks.longest
-
-    def fill(draws: Floats, low: Floats, high: Floats) -> None:
-        phantom_heights(tracks, longest, phantoms, draws, grid, low, high)
-
-    return _draw(tally, phantoms, fill, len(grid), n_resamples, seed, work)
+    (tracks, phantoms), points = _prepare(tally, None, mirrored), Grid.of(grid)
+    return _draw(
+        tally, phantoms, lambda draws: phantom_heights(tracks, phantoms, draws, points), n_resamples, seed, work
+    )
 
 
 def rate_draws(tally: Tally, thresholds: Floats, n_resamples: int, seed: int) -> Draws:
     """The mean FPR at each of the falling thresholds, and then the mean TPR."""
     work = check_size(tally, len(thresholds) // 10, n_resamples)
     tracks, phantoms = _prepare(tally, thresholds, False)
-
-    def fill(draws: Floats, low: Floats, high: Floats) -> None:
-        phantom_rates(tracks, len(thresholds) + 2, phantoms, draws, low, high)
-
-    return _draw(tally, phantoms, fill, 2 * len(thresholds), n_resamples, seed, work)
+    return _draw(tally, phantoms, lambda draws: phantom_rates(tracks, phantoms, draws), n_resamples, seed, work)
 
 
 def _draw(
-    tally: Tally,
-    phantoms: Phantoms,
-    fill: Callable[[Floats, Floats, Floats], None],
-    n_points: int,
-    n_resamples: int,
-    seed: int,
-    work: float,
+    tally: Tally, phantoms: Phantoms, read: Callable[[Floats], Floats], n_resamples: int, seed: int, work: float
 ) -> Draws:
     shape = gamma_shape(tally.data)
     n_units = int(phantoms.units.max()) + 1
 
     def run(first: int, lanes: int) -> Floats:
-        sums = np.zeros((2, n_points, lanes))
-        fill(gamma_weights(n_units, shape, seed, first, lanes), sums[0], sums[1])
-        return sums.astype(np.float32)
+        return read(gamma_weights(n_units, shape, seed, first, lanes))
 
-    batches = in_batches(
-        run, n_resamples, rows=max(n_units, int(entry_count(tally)) // len(phantoms.shares)), work=work
-    )
+    batches = in_batches(run, n_resamples, rows=max(n_units, int(tally.entry_count) // len(phantoms.shares)), work=work)
     return Draws(*np.clip(np.concatenate(batches, axis=2)[:, :, :n_resamples], 0, 1))
 
 
@@ -109,26 +93,25 @@ def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[T
     """One curve for each problem and repeat, or large fold. Its phantoms are the same cases in every repeat."""
     design = tally.data.design
     n_units = len(tally.data.codes) if design.units is None else int(design.units.max()) + 1
-    shares, units, masses = [], [], []
-    places = _places_in_repeat(tally) if thresholds is None else [0] * len(design.folds)
+    places = np.array(_places_in_repeat(tally) if thresholds is None else [0] * len(design.folds))
+    curve_of_fold = np.array([fold.repeat for fold in design.folds]) * len(places) + places
+    shares, negatives, masses = [], [], []
 
-    def curves() -> Iterator[Sweep]:
-        for problem in range(len(tally.plan)):
-            by_curve: dict[tuple[int, int], list[tuple[Sweep, float]]] = {}
-            for fold, sweep in tally.sweeps(problem):
-                if (factor := tally.factors[fold, problem]) > 0:
-                    entry = (sweep.mirrored() if mirrored else sweep, factor)
-                    by_curve.setdefault((design.folds[fold].repeat, places[fold]), []).append(entry)
-            for (_, place), folds in by_curve.items():
-                sweep = pool_folds(folds, on_ranks=thresholds is None)
-                shares.append(sum(factor for _, factor in folds))
-                first = n_units + 2 * (place * len(tally.plan) + problem)
-                units.append((first, first + 1))
-                masses.append([_phantom_mass(tally, sweep, side) for side in (~sweep.positive, sweep.positive)])
-                yield sweep
+    def curves() -> Iterator[Bundle]:
+        for folds, problems, bundle in tally.batches():
+            firsts = np.flatnonzero(np.diff(problems, prepend=-1) | np.diff(curve_of_fold[folds], prepend=-1))
+            factors = tally.factors[folds, problems]
+            pooled = pool_folds(bundle.mirrored() if mirrored else bundle, factors, firsts, on_ranks=thresholds is None)
+            shares.append(np.add.reduceat(factors, firsts))
+            negatives.append(n_units + 2 * (places[folds] * len(tally.plan) + problems)[firsts])
+            masses.append(_phantom_masses(tally.data, pooled))
+            yield pooled
 
     tracks = pack(curves(), design.units, thresholds)
-    return tracks, Phantoms(np.array(shares) / sum(shares), np.array(units), np.array(masses))
+    every_share, units = np.concatenate(shares), np.concatenate(negatives)[:, np.newaxis] + [0, 1]
+    # Products in single precision are twice as fast; they are summed in double.
+    tracks = tracks._replace(masses=tracks.masses.astype(np.float32))
+    return tracks, Phantoms(every_share / every_share.sum(), units, np.concatenate(masses))
 
 
 def _places_in_repeat(tally: Tally) -> list[int]:
@@ -140,11 +123,27 @@ def _places_in_repeat(tally: Tally) -> list[int]:
     return [number - repeats.index(repeat) for number, repeat in enumerate(repeats)]
 
 
-def _phantom_mass(tally: Tally, sweep: Sweep, side: NDArray[np.bool_]) -> float:
-    """One over the number of independent rows that the side is worth (Kish)."""
-    shares, rows, units = sweep.weights[side] / sweep.weights[side].sum(), sweep.rows[side], tally.data.design.units
-    per_row = (np.bincount(rows, shares) ** 2).sum()  # a row can have several entries
+def _phantom_masses(data: Scores, curves: Bundle) -> Floats:
+    """For each curve's negatives and positives: one over the number of independent rows that they are worth (Kish)."""
+    masses, units = curves.masses, data.design.units
+    per_row = _squared_sums(curves.rows, curves.positive, masses, curves.bounds)  # a row can have several entries
     if units is None:
-        return float(per_row)
-    likeness = group_likeness(tally.data)
-    return float(likeness * (np.bincount(units[rows], shares) ** 2).sum() + (1 - likeness) * per_row)
+        return per_row
+    likeness = group_likeness(data)
+    return (
+        likeness * _squared_sums(units[curves.rows], curves.positive, masses, curves.bounds) + (1 - likeness) * per_row
+    )
+
+
+@kernel
+def _squared_sums(units: Integers, positive: NDArray[np.bool_], masses: Floats, bounds: Integers) -> Floats:
+    """For each curve and side, the sum over units of the square of the unit's mass."""
+    squares, of_unit = np.zeros((len(bounds) - 1, 2)), np.zeros((units.max() + 1, 2))
+    for curve in range(len(squares)):
+        for entry in range(bounds[curve], bounds[curve + 1]):
+            of_unit[units[entry], np.uint8(positive[entry])] += masses[entry]
+        for entry in range(bounds[curve], bounds[curve + 1]):
+            side = np.uint8(positive[entry])
+            squares[curve, side] += of_unit[units[entry], side] ** 2
+            of_unit[units[entry], side] = 0.0
+    return squares

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from mcroc.errors import InputError, check_choice
-from mcroc.inference.levels import check_level
+from mcroc.inference.levels import check_level, holm
 from mcroc.results import Floats, Result, frame
 
 if TYPE_CHECKING:
@@ -93,7 +93,6 @@ def rank_models(values: "pd.DataFrame", *, confidence_level: float = 0.95) -> Ra
     Mean ranks on 5 data sets: a 1.20, b 2.10, c 2.70 (Friedman with Iman-Davenport, p = 0.0256)
     """
     from scipy.stats import rankdata, studentized_range
-    from statsmodels.stats.multitest import multipletests
 
     level = check_level(confidence_level)
     names, table = _checked(values)
@@ -114,7 +113,7 @@ def rank_models(values: "pd.DataFrame", *, confidence_level: float = 0.95) -> Ra
         unit = math.sqrt(k * (k + 1) / (12 * n))
         friedman, critical_difference = _friedman(ranks), unit * float(studentized_range.ppf(level, k, np.inf))
         p_values = [_wilcoxon(table[:, a], table[:, b]) for a, b in places]
-        for pair, p_value, p_holm in zip(pairs, p_values, multipletests(p_values, method="holm")[1], strict=True):
+        for pair, p_value, p_holm in zip(pairs, p_values, holm(p_values), strict=True):
             p_nemenyi = studentized_range.sf((pair["rank_b"] - pair["rank_a"]) / unit, k, np.inf)
             pair.update(p_wilcoxon=p_value, p_holm=float(p_holm), p_nemenyi=float(p_nemenyi))
         needed = math.floor(math.log2(2 * len(pairs) / (1 - level))) + 1

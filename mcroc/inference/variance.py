@@ -38,6 +38,10 @@ class Cells:
         rows = slice(None) if self.strata.min() >= 0 else np.flatnonzero(stratum >= 0)
         if design.units is None:
             return rows, None, stratum[rows], None
+        if not design.grouped and isinstance(rows, slice):  # a case has one class, and so one cell
+            of_case = np.empty(design.units.max() + 1, stratum.dtype)
+            of_case[design.units] = stratum
+            return rows, design.units, of_case, None
         n_strata = self.strata.max() + 1
         keys, cell = np.unique(design.units[rows] * n_strata + stratum[rows], return_inverse=True)
         group = np.unique(keys // n_strata, return_inverse=True)[1] if design.grouped else None

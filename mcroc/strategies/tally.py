@@ -1,7 +1,7 @@
 """A plan carried out on data: the area of every problem in every fold, and each row's influence on their mean."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from mcroc.binary import ranking
 from mcroc.binary.averaging import Averaging, MeanCurve, mean_curve
+from mcroc.binary.members import Members
 from mcroc.binary.partial import WHOLE
-from mcroc.binary.sweep import Sweep
 from mcroc.compiled import thread_count, thread_map
 from mcroc.errors import InputError, listing
 from mcroc.results import Floats
 from mcroc.scores import Scores
 from mcroc.strategies.plan import Plan, Ranking
-from mcroc.strategies.protocol import Score
+from mcroc.strategies.sorting import Batch, problem_sizes, scored, sorted_batches
 
 # Placement values that differ from their mean by less than this share are rounding error.
 _ROUNDING = 1e-13
@@ -65,7 +65,7 @@ class Tally:
         counts, areas = self.data.class_totals[fold].astype(np.int64), np.empty(len(self.plan))
 
         def fill(batch: Ranking) -> None:
-            scores, sides = _apply(batch.score, values), batch.side_of_class
+            scores, sides = scored(batch.score, values), batch.side_of_class
             areas[batch.problems] = ranking.unweighted_areas(scores, codes, counts, sides, len(batch.problems))
 
         thread_map(fill, self.plan.rankings, work=len(codes) * len(self.plan.rankings))
@@ -80,6 +80,16 @@ class Tally:
     def value(self) -> float:
         # Dividing by the same sum makes the mean of perfect areas exactly 1.
         return float((self.factors * self.areas).sum() / self.factors.sum())
+
+    @property
+    def mean_auc(self) -> float:
+        """The area under the vertical average: the value, unless that is a partial area."""
+        return self.value if self.plan.window == WHOLE else Tally(replace(self.plan, window=WHOLE), self.data).value
+
+    @property
+    def entry_count(self) -> float:
+        """How many rows all the problems hold together."""
+        return float(problem_sizes(self.plan, self.data).sum())
 
     @property
     def fold_values(self) -> Floats:
@@ -122,8 +132,8 @@ class Tally:
     def _areas_and_placements(self) -> tuple[Floats, Floats]:
         areas, placements = np.zeros(self.defined.shape), np.zeros(len(self.data.codes))
         if self._needs_sweeps:
-            for problem in range(len(self.plan)):
-                for fold, sweep in self.sweeps(problem):
+            for batch in sorted_batches(self.plan, self.data, self.defined):
+                for fold, problem, sweep in zip(*batch, strict=True):
                     areas[fold, problem] = self.plan.window.mean_height(*sweep.rates)
                     rates = self.factors[fold, problem] / sweep.side_totals
                     np.add.at(placements, sweep.rows, sweep.placements(self.plan.window) * rates)
@@ -139,7 +149,7 @@ class Tally:
         def place(batch: Ranking) -> tuple[Floats, Floats]:
             factors = self.factors[fold, batch.problems]
             return ranking.areas_and_placements(
-                _apply(batch.score, values), codes, weights, batch.side_of_class, factors
+                scored(batch.score, values), codes, weights, batch.side_of_class, factors
             )
 
         # A few at a time bounds the memory, and adding in order keeps the sum the same on any number of threads.
@@ -154,35 +164,19 @@ class Tally:
                 total += placed
         placements[rows] = total
 
-    def sweeps(self, problem: int) -> Iterator[tuple[int, Sweep]]:
-        """The problem's sorted rows in each fold that has both its sides."""
-        source, problems = (self.plan, [problem]) if self.plan.pools is None else (self.plan.pools, None)
-        for fold in np.flatnonzero(self.defined[:, problem]).tolist():
-            by_class = self.data.rows_by_class[fold]
-            rows, scores, positive = [], [], []
-            for p in problems or range(len(source)):
-                for side, is_positive in ((source.positive[p], True), (source.negative[p], False)):
-                    rows.append(np.concatenate([by_class[k] for k in source.sides[side]]))
-                    score = source.scores[p]
-                    values = self.data.values
-                    scores.append(_apply(score, values[rows[-1]]) if callable(score) else values[rows[-1], score])
-                    positive.append(np.full(len(rows[-1]), is_positive))
-            entries = np.concatenate(rows)
-            yield (
-                fold,
-                Sweep.sort(entries, np.concatenate(scores), np.concatenate(positive), self.data.weights_of(entries)),
-            )
+    def batches(self) -> Iterator[Batch]:
+        """The sorted rows of every area that has a share in the value."""
+        return sorted_batches(self.plan, self.data, self.factors > 0)
 
     def mean_curve(self, method: Averaging, name: str = "", most_points: int | None = None) -> MeanCurve:
-        members = (
-            (
-                sweep.curve(self.plan.problem_name(problem), self.data.weight_scale).thinned(most_points),
-                self.factors[fold, problem],
+        members = []
+        for folds, problems, bundle in self.batches():
+            names = {problem: self.plan.problem_name(problem) for problem in set(problems.tolist())}
+            own = Members.of_bundle(
+                bundle, self.factors[folds, problems], [names[one] for one in problems.tolist()], self.data.weight_scale
             )
-            for problem in range(len(self.plan))
-            for fold, sweep in self.sweeps(problem)
-        )
-        return mean_curve(members, method, name)
+            members.append(own.thinned(most_points))
+        return mean_curve(Members.joined(members), method, name)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -213,16 +207,3 @@ def absences(data: Scores) -> str:
         for k in classes[:5]
     ]
     return " ".join(sentences) + (f" So it is with {len(classes) - 5} more classes." if len(classes) > 5 else "")
-
-
-def _apply(score: Score, values: Floats) -> Floats:
-    if not callable(score):
-        return values[:, score]
-    with np.errstate(invalid="ignore"):
-        scores = np.asarray(score(values.astype(np.float64, copy=False)), dtype=np.float64)
-    if scores.shape != (len(values),) or np.isnan(scores).any():
-        raise InputError(
-            "A strategy's score function must give one number for each row, and never NaN; "
-            "infinite scores can cause that."
-        )
-    return scores

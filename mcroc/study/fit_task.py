@@ -2,14 +2,16 @@
 
 import pickle
 import random
+import sys
 import threading
 import time
 import traceback
 import warnings
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from mcroc.errors import InputError
 from mcroc.io.fit_store import Fit
@@ -36,7 +38,11 @@ def run_fit(sample: Sample, learner: bytes, libraries: dict[str, str], split: Sp
     try:
         _check_versions(libraries)
         model = pickle.loads(learner)
-        with _ONE_FIT_A_PROCESS, threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+        with (
+            _ONE_FIT_A_PROCESS,
+            _thread_pools(len(sys.modules)).limit(limits=1),
+            warnings.catch_warnings(record=True) as caught,
+        ):
             started = time.perf_counter()
             warnings.simplefilter("always")
             # For models that have no random_state and draw from the global generators.
@@ -48,6 +54,12 @@ def run_fit(sample: Sample, learner: bytes, libraries: dict[str, str], split: Sp
     messages = {f"{item.category.__name__}: {_first_line(str(item.message))}" for item in caught}
     seconds = time.perf_counter() - started
     return Fit(scored.scores, scored.kind, sorted(messages)[:_MAX_WARNINGS], scored.tuning, seconds)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small fit, so it is done again only after an import."""
+    return ThreadpoolController()
 
 
 def _check_versions(libraries: dict[str, str]) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_serializer, model_validator
 
 from mcroc.errors import InputError
-from mcroc.inference import bands, bootstrap
+from mcroc.inference import bootstrap, resampling
 from mcroc.inference.levels import FEWEST_RESAMPLES
 from mcroc.strategies import get_strategy
 from mcroc.study.decision_settings import DecisionSettings
@@ -68,7 +68,7 @@ class Curves(Table):
         default=("vertical", "threshold"), min_length=1
     )
     band: Literal["pointwise", "simultaneous", "none"] = "pointwise"
-    n_resamples: int | None = Field(default=None, ge=FEWEST_RESAMPLES, le=bands.MAX_RESAMPLES)
+    n_resamples: int | None = Field(default=None, ge=FEWEST_RESAMPLES, le=resampling.MAX_RESAMPLES)
     most_bands: int = Field(default=4, ge=1)
 
 

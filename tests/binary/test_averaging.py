@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import mcroc
+from mcroc.binary import polyline
 from tests.fixtures import tied_sample
 from tests.reference import expected, read
 
@@ -78,3 +79,22 @@ def test_a_lone_curve_and_weights_that_are_no_numbers_are_refused():
         mcroc.average(curve)
     with pytest.raises(mcroc.InputError, match="weights must hold numbers"):
         mcroc.average([curve], weights=["heavy"])
+
+
+@pytest.mark.parametrize("n_curves", [1, 2, 3, 7, 8])
+def test_any_number_of_curves_keeps_the_bottom_and_the_top_of_every_step(n_curves):
+    curves = (some_curves(0) + some_curves(1))[:n_curves]
+    mean, at = mcroc.average(curves), np.concatenate([curve.fpr for curve in curves])
+    for step in ("top", "bottom"):
+        slow = np.mean([polyline.heights(curve.fpr, curve.tpr, at, step) for curve in curves], axis=0)
+        assert polyline.heights(mean.fpr, mean.tpr, at, step) == pytest.approx(slow, abs=1e-13)
+
+
+def test_a_means_members_are_the_folds_curves_with_their_shares():
+    y, scores, weights = tied_sample(0, 2, 60, levels=9)
+    folds = np.arange(60) % 3
+    mean = mcroc.evaluate(y, scores[:, 1], sample_weight=7 * weights, folds=folds).mean_curve()
+    assert [share for _, share in mean.members] == pytest.approx([1 / 3] * 3)
+    for fold, (member, _) in enumerate(mean.members[:]):
+        own = mcroc.roc(y[folds == fold], scores[folds == fold, 1], sample_weight=7 * weights[folds == fold])
+        assert (member.name, member.to_frame().to_numpy()) == (own.name, pytest.approx(own.to_frame().to_numpy()))

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 import mcroc
-from mcroc.inference.bands import BandOptions, band_of
+from mcroc.inference.bands import band_of
+from mcroc.inference.resampling import BandOptions, Resampling
 from mcroc.scores import check_scores
 from mcroc.strategies import get_strategy
 from mcroc.strategies.evaluation import curve_tally
@@ -118,7 +119,8 @@ def test_a_band_from_a_subset_is_wider_around_the_same_curve():
     strategy = get_strategy("ova")
     tally = curve_tally(strategy, check_scores(y, scores, folds=np.arange(6000) % 2))
     whole, subset = (
-        band_of(strategy, tally, "vertical", BandOptions(most_rows=n, n_resamples=200, seed=7)) for n in (None, 1500)
+        band_of(strategy, Resampling(tally, BandOptions(most_rows=n, n_resamples=200, seed=7)), "vertical")
+        for n in (None, 1500)
     )
     assert (subset.auc, subset.tpr) == (whole.auc, pytest.approx(whole.tpr, abs=0.003))
     assert 1.5 < width(subset) / width(whole) < 2.6

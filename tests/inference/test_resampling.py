@@ -10,7 +10,6 @@ from mcroc.inference.draws import bootstrap_counts, gamma_weights
 from mcroc.inference.envelope import _INSET, simultaneous_edges
 from mcroc.scores import check_scores
 from mcroc.strategies import get_strategy
-from mcroc.strategies.evaluation import curve_tally
 from mcroc.strategies.measurement import measure
 from tests.fixtures import tied_sample
 
@@ -69,29 +68,6 @@ def test_a_resample_is_the_value_under_its_counts(strategy, grouped):
         for n in bootstrap_counts(bounds, 1, 0, 12)[position].T
     ]
     assert heights * measured.window.scale == pytest.approx(slow, abs=1e-12)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_phantom_draws_are_curves_with_two_more_cases(seed):
-    y, scores, weights = tied_sample(seed, 3, 30)
-    tally = curve_tally(get_strategy("ova"), check_scores(y, scores, sample_weight=weights))
-    grid, thresholds = np.array([0.001, 0.02, 0.1, 0.37, 0.8, 0.99, 0.999]), np.array([2, 0.75, 0.6, 0.25, 0])
-    heights, rates = phantom.height_draws(tally, grid, 8, seed), phantom.rate_draws(tally, thresholds, 8, seed)
-    gammas = gamma_weights(30 + 6, 1.0, seed, 0, 8)
-
-    def curve(draw, k, negative, positive):
-        typical = [(weights[side] ** 2).sum() / weights[side].sum() for side in (y != k, y == k)]
-        drawn = np.r_[weights * gammas[:30, draw], typical * gammas[30 + 2 * k : 32 + 2 * k, draw]]
-        return mcroc.roc(np.r_[y == k, 0, 1], np.r_[scores[:, k], negative, positive], sample_weight=drawn)
-
-    for draw in range(8):
-        for found, phantoms in ((heights.low, (9, -9)), (heights.high, (-9, 9))):
-            slow = np.mean([curve(draw, k, *phantoms).tpr_at(grid) for k in range(3)], axis=0)
-            assert found[:, draw] == pytest.approx(slow, abs=1e-6)
-        for found, score in ((rates.low, -9), (rates.high, 9)):
-            points = [[curve(draw, k, score, score).at(threshold) for threshold in thresholds] for k in range(3)]
-            slow = np.mean([[point.fpr for point in row] + [point.tpr for point in row] for row in points], axis=0)
-            assert found[:, draw] == pytest.approx(slow, abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(5))

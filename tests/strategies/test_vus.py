@@ -33,6 +33,19 @@ def test_exact_volumes_equal_brute_force_on_ties_and_zeros(seed):
     assert mcroc.auc(y, scores, "vus", sample_weight=weights) == pytest.approx(truth, abs=1e-13)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_long_cycles_among_a_few_doubtful_rows_are_found(seed):
+    """No swap helps, so only a cycle of three or more rows can beat or tie the true labelling."""
+    rng, y, credits = np.random.default_rng(seed), np.arange(6), set()
+    for _ in range(12):
+        costs = np.full((6, 6), 9) - 9 * np.eye(6)
+        cycle = rng.permutation(6)[: rng.integers(3, 7)]
+        costs[cycle, np.roll(cycle, 1)] = rng.integers(-2, 3, len(cycle))
+        credits.add(credit := definitions.tuple_credit(2.0 ** (-2 - costs)))
+        assert mcroc.auc(y, 2.0 ** (-2 - costs), "vus") == pytest.approx(credit)
+    assert len(credits) > 1
+
+
 @pytest.mark.parametrize("n_classes", [3, 4])
 def test_monte_carlo_is_seeded_and_within_its_error(n_classes):
     y, scores, weights = tied_sample(5, n_classes, 30)

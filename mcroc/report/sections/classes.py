@@ -11,6 +11,7 @@ from mcroc.binary.averaging import Averaging
 from mcroc.errors import InputError
 from mcroc.inference.multiple import part_tests
 from mcroc.inference.parts import part_intervals_of
+from mcroc.inference.resampling import Resampling
 from mcroc.report.exhibits import Cell, Drawing, Exhibit, Numbers, TextTable
 from mcroc.report.figures.canvas import Canvas, key
 from mcroc.report.figures.roc_space import Line, draw_lines, frame_corner, frame_log, panel_corner
@@ -112,8 +113,9 @@ def _panels(subject: Subject, models: list[str], classes: list[str]) -> Iterator
     for model in models:
         whole = curve_tally(_STRATEGY, subject.scores[model])
         for name in (name for name in classes if name in subject.scores[model].labels):
-            tally = sorted_once(part_tally(whole, name))
-            traces[name][model] = trace_of(_STRATEGY, tally, averaging, options if model in banded else None)
+            with sorted_once(part_tally(whole, name)) as tally:
+                resampling = Resampling(tally, options) if options and model in banded else None
+                traces[name][model] = trace_of(_STRATEGY, tally, averaging, resampling)
     every = [(name, model, trace) for name, own in traces.items() for model, trace in own.items()]
     yield from (f"Curves of the classes: {note}" for _, _, trace in every for note in trace.notes)
     canvas, corner = _draw_panels(subject, traces)
@@ -127,9 +129,9 @@ def _panels(subject: Subject, models: list[str], classes: list[str]) -> Iterator
     heading += whose_bands(max(traces.values(), key=lambda own: sum(one.band is not None for one in own.values())))
     heading += f"; the best {len(models)} models" * are_too_many
     figure = canvas.finish(heading, {model: key(subject.looks[model]) for model in models})
-    numbers = [numbers_of(trace, model=model, **{"class": name}, averaging=averaging) for name, model, trace in every]
+    numbers = numbers_of(({"model": model, "class": name, "averaging": averaging}, one) for name, model, one in every)
     caption = "Each class is ranked by its own score." + " Only the top left corner is shown." * (corner < 1)
-    yield Drawing("classes", caption, figure, pd.concat(numbers, ignore_index=True))
+    yield Drawing("classes", caption, figure, numbers)
 
 
 def _draw_panels(subject: Subject, traces: dict[str, dict[str, Trace]]) -> tuple[Canvas, float]:

@@ -1,6 +1,6 @@
 """Each strategy's mean curve, averaged both ways, with the models overlaid."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from mcroc.binary.averaging import Averaging
 from mcroc.errors import InputError
 from mcroc.inference.band_results import ThresholdBand
 from mcroc.inference.bands import difference_band_of
+from mcroc.inference.resampling import Resampling
 from mcroc.io.files import safe_name
 from mcroc.report.exhibits import Drawing, Exhibit
 from mcroc.report.figures.canvas import Canvas, key, set_title
@@ -37,7 +38,7 @@ def section(subject: Subject) -> Iterator[Exhibit]:
         scores, strategies = _as_one_column(scores), {"": HandTill()}
     has_difference = False
     for name, strategy in strategies.items():
-        traces, notes = _traces(subject, strategy, scores)
+        traces, notes, best_two = _traces(subject, strategy, scores)
         yield from notes
         if not traces:
             continue
@@ -49,7 +50,7 @@ def section(subject: Subject) -> Iterator[Exhibit]:
             yield from _unlike_the_table(subject, first.labels[1], next(iter(traces.values())))
         if not has_difference:
             has_difference = True
-            yield from _difference(subject, f"difference{suffix}", title, strategy, scores)
+            yield from _difference(subject, f"difference{suffix}", title, strategy, best_two)
 
 
 def banded_models(subject: Subject) -> list[str]:
@@ -66,14 +67,16 @@ def whose_bands(traces: Traces) -> str:
     return f"; {words}" + (f" for the best {len(bands)}" if len(bands) < len(traces) else "")
 
 
-def numbers_of(trace: Trace, **about: str) -> pd.DataFrame:
-    """The vertices of the drawn curve, then the band, with `element` telling them apart."""
-    frames = [trace.curve.to_frame().assign(element="curve")]
-    if trace.band is not None:
-        frames.append(trace.band.to_frame().assign(element=band_words(trace.band)))
-    table = pd.concat(frames, ignore_index=True).assign(**about, auc=trace.auc)
-    front = [*about, "element", "auc"]
-    return table[front + [name for name in table if name not in front]]
+def numbers_of(traces: Iterable[tuple[Mapping[str, str], Trace]]) -> pd.DataFrame:
+    """For each trace, after what names it: the drawn curve's vertices, then the band. `element` tells them apart."""
+    names, frames = [], []
+    for about, trace in traces:
+        bands = {} if trace.band is None else {band_words(trace.band): trace.band}
+        for element, shape in {"curve": trace.curve, **bands}.items():
+            names.append({**about, "element": element, "auc": trace.auc})
+            frames.append(shape.to_frame())
+    front = pd.DataFrame(names).take(np.repeat(np.arange(len(names)), list(map(len, frames))))
+    return pd.concat([front.reset_index(drop=True), pd.concat(frames, ignore_index=True)], axis=1)
 
 
 def _as_one_column(scores: Mapping[str, Scores]) -> dict[str, Scores]:
@@ -105,21 +108,25 @@ def _scoring(positive: str, data: Scores) -> Scores:
 
 def _traces(
     subject: Subject, strategy: Strategy, scores: Mapping[str, Scores]
-) -> tuple[dict[Averaging, dict[str, Trace]], list[str]]:
+) -> tuple[dict[Averaging, dict[str, Trace]], list[str], dict[str, Resampling]]:
+    """The traces, notes on them, and the two best models' draws, which serve their difference too."""
     options, banded = band_options(subject.settings), banded_models(subject)
     traces: dict[Averaging, dict[str, Trace]] = {}
-    notes = []
+    notes, best_two = [], {}
     for model, data in scores.items():
         title = title_of(strategy, data)
         try:
-            tally = sorted_once(curve_tally(strategy, data))
-            for averaging in dict.fromkeys(subject.settings.curves.averaging):
-                trace = trace_of(strategy, tally, averaging, options if model in banded else None)
-                traces.setdefault(averaging, {})[model] = trace
-                notes += [f"Curves for {title}: {note}" for note in trace.notes]
+            with sorted_once(curve_tally(strategy, data)) as tally:
+                resampling = Resampling(tally, options) if options else None
+                if resampling and model in subject.best_first[:2]:
+                    best_two[model] = resampling
+                for averaging in dict.fromkeys(subject.settings.curves.averaging):
+                    trace = trace_of(strategy, tally, averaging, resampling if model in banded else None)
+                    traces.setdefault(averaging, {})[model] = trace
+                    notes += [f"Curves for {title}: {note}" for note in trace.notes]
         except InputError as error:
             notes.append(f"There is no curve for {title}. {in_plain_words(error)}")
-    return traces, notes
+    return traces, notes, best_two
 
 
 def _figure(subject: Subject, name: str, title: str, traces: Mapping[Averaging, Traces]) -> Drawing:
@@ -143,14 +150,14 @@ def _figure(subject: Subject, name: str, title: str, traces: Mapping[Averaging, 
     first = next(iter(traces.values()))
     area = "mean AUC" if is_average else "AUC"
     keys = {f"{model} ({area} {number(trace.auc)})": key(subject.looks[model]) for model, trace in first.items()}
-    numbers = [
-        numbers_of(trace, model=model, averaging=averaging)
+    numbers = numbers_of(
+        ({"model": model, "averaging": averaging}, trace)
         for averaging, own in traces.items()
         for model, trace in own.items()
-    ]
+    )
     figure = canvas.finish(subject.heading(title), keys)
     methods = tuple(trace.band.method for own in traces.values() for trace in own.values() if trace.band is not None)
-    return Drawing(name, _caption(traces, is_average, has_inset), figure, pd.concat(numbers), methods)
+    return Drawing(name, _caption(traces, is_average, has_inset), figure, numbers, methods)
 
 
 def _caption(traces: Mapping[Averaging, Traces], is_average: bool, has_inset: bool) -> str:
@@ -171,15 +178,14 @@ def _caption(traces: Mapping[Averaging, Traces], is_average: bool, has_inset: bo
 
 
 def _difference(
-    subject: Subject, name: str, title: str, strategy: Strategy, scores: Mapping[str, Scores]
+    subject: Subject, name: str, title: str, strategy: Strategy, best_two: Mapping[str, Resampling]
 ) -> Iterator[Exhibit]:
-    options = band_options(subject.settings)
-    if options is None or len(scores) < 2 or not subject.analysis.models.are_paired(*subject.best_first[:2]):
+    if len(best_two) < 2 or not subject.analysis.models.are_paired(*best_two):
         return
     a, b = subject.best_first[:2]
     try:
-        check_affordable(curve_tally(strategy, scores[a]), options)
-        band = difference_band_of(strategy, scores[a], scores[b], options)
+        check_affordable(best_two[a])
+        band = difference_band_of(strategy, best_two[a], best_two[b])
     except InputError as error:
         yield f"The difference between the two best curves is not drawn. {in_plain_words(error)}"
         return

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from mcroc.errors import InputError
-from mcroc.results import Floats
+from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
 
 Cost = Literal["log", "euclidean", "squared"]
@@ -40,6 +40,11 @@ def label_costs(data: Scores, cost: Cost) -> tuple[Floats, str]:
     np.clip(costs, -beyond, beyond, out=costs)
     costs -= costs[np.arange(len(costs)), data.codes][:, np.newaxis]
     return costs, name
+
+
+def cheapest_rivals(costs: Floats, codes: Integers) -> Floats:
+    """For each row, the lowest cost of a label that is not its own."""
+    return np.min(costs, axis=1, where=np.arange(costs.shape[1]) != codes[:, np.newaxis], initial=np.inf)
 
 
 def _in_usual_units(margins: Floats) -> Floats:

@@ -16,53 +16,69 @@ _MATCHING_SAMPLES = 16
 
 
 @kernel
-def tuple_credits(costs: Floats, tuples: Integers, seed: int, credits: Floats) -> int:
-    """Fill `credits`; returns how many of them are estimates."""
+def tuple_credits(costs: Floats, rivals: Floats, tuples: Integers, seed: int, credits: Floats) -> int:
+    """Fill `credits`; returns how many of them are estimates. `rivals` has each row's cheapest wrong label's cost.
+
+    Most rows of a good model have no cheap edge, and are never looked at.
+    """
     n = tuples.shape[1]
-    edges, potentials = np.empty((n, n)), np.empty(n)
-    tight = np.empty((n, n), np.bool_)
+    potentials, is_due, traders = np.empty(n), np.empty(n, np.bool_), np.empty(n, np.int64)
     ways, states = (np.zeros(1 << min(n, LARGEST_COUNTED_TIE)), np.empty(1 << min(n, LARGEST_COUNTED_TIE), np.int64))
     state, estimated = np.full(1, seed, np.uint64), 0
     for index in range(len(tuples)):
-        credits[index] = 0.0
-        if _a_swap_is_cheaper(costs, tuples[index]):
+        rows = tuples[index]
+        if _a_swap_is_cheaper(costs, rivals, rows) or not _settle(costs, rivals, rows, potentials, is_due):
+            credits[index] = 0.0
             continue
-        for i in range(n):
-            for j in range(n):
-                edges[i, j] = costs[tuples[index, i], j]
-        if not _settle(edges, potentials):
+        size = 0
+        for i in range(n):  # no potential is above 0, so only these can have an edge of cost zero
+            traders[size] = i
+            size += rivals[rows[i]] + potentials[i] <= TIE_TOLERANCE
+        credits[index] = 1.0
+        if size < 2:
             continue
-        for i in range(n):
-            for j in range(n):
-                tight[i, j] = edges[i, j] + potentials[i] - potentials[j] <= TIE_TOLERANCE
+        tight = np.empty((size, size), np.bool_)
+        for a in range(size):
+            for b in range(size):
+                i, j = traders[a], traders[b]
+                tight[a, b] = costs[rows[i], j] + potentials[i] - potentials[j] <= TIE_TOLERANCE
         matchings, is_estimate = _count_matchings(tight, ways, states, state)
-        credits[index] = 1 / matchings
+        credits[index] /= matchings
         estimated += is_estimate
     return estimated
 
 
 @kernel
-def _a_swap_is_cheaper(costs: Floats, rows: Integers) -> bool:
-    for i in range(1, len(rows)):
-        for j in range(i):
-            if costs[rows[i], j] + costs[rows[j], i] < -TIE_TOLERANCE:
-                return True
+def _a_swap_is_cheaper(costs: Floats, rivals: Floats, rows: Integers) -> bool:
+    for i in range(len(rows)):
+        if rivals[rows[i]] < 0:
+            for j in range(len(rows)):
+                if costs[rows[i], j] < 0 and costs[rows[i], j] + costs[rows[j], i] < -TIE_TOLERANCE:
+                    return True
     return False
 
 
 @kernel
-def _settle(edges: Floats, potentials: Floats) -> bool:
+def _settle(costs: Floats, rivals: Floats, rows: Integers, potentials: Floats, is_due: NDArray[np.bool_]) -> bool:
     """Bellman-Ford from everywhere at once; False if a negative cycle keeps it from settling."""
-    n = len(edges)
-    potentials[:] = 0.0
+    n, floor = len(rows), -TIE_TOLERANCE
+    for i in range(n):
+        potentials[i], is_due[i] = 0.0, True
+        floor += min(rivals[rows[i]], 0.0) * (1 + TIE_TOLERANCE)  # no path without a cycle goes lower
     for _ in range(n + 1):
         changed = False
         for i in range(n):
-            start = potentials[i]
+            start, row = potentials[i], np.uint64(rows[i])
+            if not is_due[i] or start + rivals[row] >= 0:
+                continue
+            if start < floor:
+                return False
+            is_due[i] = False
             for j in range(n):
-                reached = start + edges[i, j]
+                reached = start + costs[row, j]
                 lower = reached < potentials[j] - TIE_TOLERANCE / n
                 potentials[j] = reached if lower else potentials[j]
+                is_due[j] |= lower
                 changed |= lower
         if not changed:
             return True

@@ -12,7 +12,7 @@ from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
 from mcroc.strategies.protocol import TupleStatistic, TupleValue
 from mcroc.strategies.registry import register
-from mcroc.strategies.vus.costs import Cost, label_costs
+from mcroc.strategies.vus.costs import Cost, cheapest_rivals, label_costs
 from mcroc.strategies.vus.credit import LARGEST_COUNTED_TIE, tuple_credits
 from mcroc.strategies.vus.three_classes import exact_volume
 
@@ -69,7 +69,7 @@ class Vus(TupleStatistic):
         shares = (1 if data.weights is None else data.weights) / totals[data.codes]
         if exact and len(sizes) == 3:
             return TupleValue(*exact_volume(costs, rows_by_class, shares), f"exact, {cost_name}")
-        tuples = _Tuples(costs, rows_by_class, shares, data.weights is not None)
+        tuples = _Tuples(costs, cheapest_rivals(costs, data.codes), rows_by_class, shares, data.weights is not None)
         if exact:
             return tuples.enumerate(cost_name)
         return tuples.sample(max(2, math.ceil(n_tuples / n_folds)), rng, cost_name)
@@ -92,6 +92,7 @@ class _Tuples:
     """The tuples of one test set, visited in chunks so that memory stays bounded."""
 
     costs: Floats
+    rivals: Floats
     rows_by_class: list[Integers]
     shares: Floats
     weighted: bool
@@ -104,7 +105,8 @@ class _Tuples:
         credits = np.empty(len(tuples))
 
         def fill(start: int) -> int:
-            return tuple_credits(self.costs, tuples[start : start + 2048], start, credits[start : start + 2048])
+            some = slice(start, start + 2048)
+            return tuple_credits(self.costs, self.rivals, tuples[some], start, credits[some])
 
         return credits, sum(thread_map(fill, range(0, len(tuples), 2048), work=tuples.size * tuples.shape[1]))
 
@@ -162,12 +164,11 @@ class _Tuples:
         from scipy.optimize import linear_sum_assignment
 
         n_classes = tuples.shape[1]
-        right = []
-        for rows in tuples[: min(500, max(5, 2_000_000 // n_classes**2))]:
-            labels = rng.permutation(n_classes)  # or the solver's tie-break would favour the true labelling
-            _, chosen = linear_sum_assignment(self.costs[rows][:, labels])
-            right.append(int((labels[chosen] == np.arange(n_classes)).sum()))
-        return right
+        some = tuples[: min(500, max(5, 2_000_000 // n_classes**2))]
+        # Shuffled, or the solver's tie-break would favour the true labelling.
+        labels = rng.permuted(np.broadcast_to(np.arange(n_classes), some.shape), axis=1)
+        chosen = [linear_sum_assignment(one)[1] for one in self.costs[some[:, :, np.newaxis], labels[:, np.newaxis]]]
+        return (np.take_along_axis(labels, np.array(chosen), axis=1) == np.arange(n_classes)).sum(axis=1).tolist()
 
 
 def _method(method: str, cost_name: str, estimated: int) -> str:

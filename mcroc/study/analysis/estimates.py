@@ -12,7 +12,7 @@ from mcroc.decisions.ordered_marker import MarkerVus
 from mcroc.errors import InputError
 from mcroc.inference.comparisons import ComparisonOptions
 from mcroc.inference.intervals import interval_around
-from mcroc.inference.multiple import joint_test
+from mcroc.inference.multiple import joint_test, with_holm
 from mcroc.io.predictions import Predictions
 from mcroc.scores import Scores
 from mcroc.strategies import OrderedVus, Strategy
@@ -185,13 +185,7 @@ def _comparisons(analysis: Analysis, measured: Mapping[str, Measurement]) -> tup
         for a, b in combinations(measured, 2)
         if measured[a].data.aggregate == measured[b].data.aggregate
     ]
-    if len(analysis.models.families) > 1 and rows:
-        from statsmodels.stats.multitest import multipletests
-
-        p_values = pd.Series([row["p_value"] for row in rows])
-        corrected = p_values.mask(p_values.notna(), multipletests(p_values.fillna(1), method="holm")[1])
-        rows = [row | {"p_holm": p_holm} for row, p_holm in zip(rows, corrected, strict=True)]
-    return [row | {"note": in_plain_words(row["note"])} for row in rows], joint_p_value
+    return [{**row, "note": in_plain_words(row["note"])} for row in with_holm(rows)], joint_p_value
 
 
 def _untested(a: str, b: str, measured: Mapping[str, Measurement]) -> Row:

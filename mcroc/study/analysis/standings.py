@@ -28,18 +28,24 @@ def best_first(rows: pd.DataFrame) -> pd.DataFrame:
 
 def pair(comparisons: pd.DataFrame, a: Any, b: Any) -> dict[str, Any] | None:
     """The test of result row `a` minus row `b`, whichever way round it is stored; None if it was not made."""
+    return _tests_of(comparisons, a).get(b.model)
+
+
+def _tests_of(comparisons: pd.DataFrame, a: Any) -> dict[str, dict[str, Any]]:
+    """By the other model's name, the tests of result row `a` minus it."""
     same = comparisons[
         (comparisons["dataset"] == a.dataset)
         & (comparisons["strategy"] == a.strategy)
         & (comparisons["aggregate"] == a.aggregate)
     ]
+    tests = {}
     for row in same.to_dict("records"):
-        if (row["model_a"], row["model_b"]) == (a.model, b.model):
-            return dict(row)
-        if (row["model_b"], row["model_a"]) == (a.model, b.model):
+        if row["model_a"] == a.model:
+            tests[row["model_b"]] = dict(row)
+        elif row["model_b"] == a.model:
             turned = {"difference": -row["difference"], "low": -row["high"], "high": -row["low"]}
-            return {**row, **turned, "model_a": a.model, "model_b": b.model}
-    return None
+            tests[row["model_a"]] = {**row, **turned, "model_a": a.model, "model_b": row["model_a"]}
+    return tests
 
 
 def standings(rows: pd.DataFrame, comparisons: pd.DataFrame) -> dict[str, Standing]:
@@ -48,11 +54,12 @@ def standings(rows: pd.DataFrame, comparisons: pd.DataFrame) -> dict[str, Standi
     if len(ranked) < 2:
         return {}
     values = without_rounding_error(np.array([row.estimate for row in ranked]))
+    tests = _tests_of(comparisons, ranked[0])
     found: dict[str, Standing] = {}
     for row, value in zip(ranked, values, strict=True):
         if value == values[0]:
             found[row.model] = "best"
-        elif (test := pair(comparisons, ranked[0], row)) is None or np.isnan(test["p_holm"]):
+        elif (test := tests.get(row.model)) is None or np.isnan(test["p_holm"]):
             found[row.model] = "untested"
         else:
             found[row.model] = "level" if test["p_holm"] >= 1 - row.confidence_level else ""

@@ -1,0 +1,72 @@
+"""The rows of a plan's problems, fold by fold, sorted in batches of bounded size."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcroc.binary.sweep import Bundle
+from mcroc.errors import InputError
+from mcroc.results import Floats, Integers
+from mcroc.scores import Scores
+from mcroc.strategies.plan import Plan
+from mcroc.strategies.protocol import Score
+
+_ENTRIES_IN_A_BATCH = 50_000  # its arrays then stay in the cache
+
+
+class Batch(NamedTuple):
+    """The fold and the problem of each sweep of `bundle`. A problem's folds are adjacent, and in one batch."""
+
+    folds: Integers
+    problems: Integers
+    bundle: Bundle
+
+
+def sorted_batches(plan: Plan, data: Scores, wanted: NDArray[np.bool_]) -> Iterator[Batch]:
+    """A sweep for each fold and problem at which `wanted` is true."""
+    problems, folds = np.nonzero(wanted.T)
+    entries = np.bincount(problems) / len(data.design.folds) * problem_sizes(plan, data)[: problems[-1] + 1]
+    batch_of_problem = (np.cumsum(entries) - entries) // _ENTRIES_IN_A_BATCH
+    cuts = np.flatnonzero(np.diff(batch_of_problem[problems])) + 1
+    for own_folds, own_problems in zip(np.split(folds, cuts), np.split(problems, cuts), strict=True):
+        yield Batch(own_folds, own_problems, _sorted(plan, data, own_folds, own_problems))
+
+
+def problem_sizes(plan: Plan, data: Scores) -> Floats:
+    """How many rows each problem holds, over all folds."""
+    sizes = plan.members @ np.bincount(data.codes)
+    return sizes[plan.positive] + sizes[plan.negative]
+
+
+def _sorted(plan: Plan, data: Scores, folds: Integers, problems: Integers) -> Bundle:
+    source = plan.pools or plan
+    rows, scores = [], []
+    for fold, problem in zip(folds.tolist(), problems.tolist(), strict=True):
+        by_class = data.rows_by_class[fold]
+        for own in [problem] if plan.pools is None else range(len(source)):
+            score = source.scores[own]
+            for classes in (source.sides[source.positive[own]], source.sides[source.negative[own]]):
+                side = by_class[classes[0]] if len(classes) == 1 else np.concatenate([by_class[k] for k in classes])
+                rows.append(side)
+                scores.append(scored(score, data.values[side]) if callable(score) else data.values[side, score])
+    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+    positive = np.repeat(np.arange(len(rows)) % 2 == 0, sizes)
+    bounds = np.append(0, sizes.reshape(len(folds), -1).sum(axis=1).cumsum())
+    entries = np.concatenate(rows)
+    return Bundle.sort(entries, np.concatenate(scores), positive, data.weights_of(entries), bounds)
+
+
+def scored(score: Score, values: Floats) -> Floats:
+    """A problem's score for each row of `values`."""
+    if not callable(score):
+        return values[:, score]
+    with np.errstate(invalid="ignore"):
+        scores = np.asarray(score(values.astype(np.float64, copy=False)), dtype=np.float64)
+    if scores.shape != (len(values),) or np.isnan(scores).any():
+        raise InputError(
+            "A strategy's score function must give one number for each row, and never NaN; "
+            "infinite scores can cause that."
+        )
+    return scores
