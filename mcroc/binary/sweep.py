@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,5 +101,5 @@ class Bundle:
         negatives, positives = map(self.by_entry, self.totals)
         return self.weights / np.where(self.positive, positives, negatives)
 
-    def by_entry(self, by_sweep: Floats) -> Floats:
+    def by_entry(self, by_sweep: NDArray[Any]) -> NDArray[Any]:
         return np.repeat(by_sweep, np.diff(self.bounds))

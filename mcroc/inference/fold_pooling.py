@@ -38,7 +38,7 @@ def _spread_ranks(folds: Bundle, prevalences: Floats, is_alone: NDArray[np.bool_
     (negatives, positives), n_points = folds.totals, np.diff(folds.starts)
     above = np.repeat(prevalences / positives, n_points) * folds.tp
     above += np.repeat((1 - prevalences) / negatives, n_points) * folds.fp
-    sizes, is_alone = np.diff(folds.ends), np.repeat(is_alone, np.diff(folds.bounds))
+    sizes, is_alone = np.diff(folds.ends), folds.by_entry(is_alone)
     tie = np.repeat(np.arange(len(sizes)), sizes)
     side_of_tie = 2 * tie + folds.positive
     spans, counts = np.diff(above)[tie], np.bincount(side_of_tie)[side_of_tie]

@@ -60,14 +60,20 @@ def resampled_wins(tracks: Tracks, draws: NDArray[Any], wins: Floats, pairs: Flo
 
 
 @kernel
-def _follow(tracks: Tracks, curve: int, draws: NDArray[Any], fp: Floats, tp: Floats) -> int:
-    """Fill the running masses at the curve's vertices; returns the index of the last."""
+def _follow(tracks: Tracks, curve: int, draws: NDArray[Any], totals: Floats, fp: Floats, tp: Floats) -> int:
+    """Fill the running masses at the curve's vertices; returns the index of the last.
+
+    Unless `totals` is empty, it has each side's mass, and the side's longest run is what the others leave of that.
+    """
     units, masses, splits, ends, starts, _ = tracks
-    lanes, first = draws.shape[1], starts[curve]
+    lanes, first, n_vertices = draws.shape[1], starts[curve], starts[curve + 1] - starts[curve]
     running = np.zeros((2, lanes))
     negatives, positives = running[0], running[1]
-    for vertex in range(first, starts[curve + 1]):
-        start, split, stop = ends[max(vertex - 1, first)], splits[vertex], ends[vertex]
+    of_negatives, of_positives = _longest_runs(splits, ends, first, n_vertices) if len(totals) else (-1, -1)
+    for place in range(n_vertices):
+        split = splits[first + place]
+        start = split if place in (0, of_positives) else ends[first + place - 1]
+        stop = split if place == of_negatives else ends[first + place]
         if stop - start >= _LONG_RUN:
             _add_by_fours(units, masses, start, split, draws, positives)
             _add_by_fours(units, masses, split, stop, draws, negatives)
@@ -76,10 +82,31 @@ def _follow(tracks: Tracks, curve: int, draws: NDArray[Any], fp: Floats, tp: Flo
                 side, unit, mass = np.uint8(entry < split), units[entry], masses[entry]
                 for lane in range(lanes):
                     running[side, lane] += mass * draws[unit, lane]
-        place = np.uint64(vertex - first)
         for lane in range(lanes):
-            fp[place, lane], tp[place, lane] = running[0, lane], running[1, lane]
-    return starts[curve + 1] - 1 - first
+            fp[np.uint64(place), lane], tp[np.uint64(place), lane] = running[0, lane], running[1, lane]
+    if len(totals):
+        _add_remainder(fp, of_negatives, n_vertices, totals[2 * curve], negatives)
+        _add_remainder(tp, of_positives, n_vertices, totals[2 * curve + 1], positives)
+    return n_vertices - 1
+
+
+@kernel
+def _longest_runs(splits: Integers, ends: Integers, first: int, n_vertices: int) -> tuple[int, int]:
+    """The places along a curve of the vertices that add the most negatives, and the most positives."""
+    negatives = positives = first + 1
+    for vertex in range(first + 2, first + n_vertices):
+        if ends[vertex] - splits[vertex] > ends[negatives] - splits[negatives]:
+            negatives = vertex
+        if splits[vertex] - ends[vertex - 1] > splits[positives] - ends[positives - 1]:
+            positives = vertex
+    return negatives - first, positives - first
+
+
+@kernel
+def _add_remainder(running: Floats, start: int, stop: int, total: Floats, counted: Floats) -> None:
+    for place in range(np.uint64(start), np.uint64(stop)):
+        for lane in range(len(total)):
+            running[place, lane] += max(total[lane] - counted[lane], 0.0)
 
 
 @kernel
@@ -89,8 +116,9 @@ def resampled_partial_wins(
     """As `resampled_wins`, for the mean height over a range of FPR."""
     lanes = draws.shape[1]
     fp, tp = np.empty((tracks.longest, lanes)), np.empty((tracks.longest, lanes))
+    no_totals = np.empty((0, lanes))
     for curve in range(len(wins)):
-        last = _follow(tracks, curve, draws, fp, tp)
+        last = _follow(tracks, curve, draws, no_totals, fp, tp)
         for lane in range(lanes):
             wins[curve, lane], pairs[curve, lane] = 0.0, fp[last, lane] * tp[last, lane]
         for vertex in range(last):
@@ -124,7 +152,7 @@ class Grid(NamedTuple):
         return cls(np.append(fpr, np.inf), first.astype(np.uint16), int(np.diff(first).max()))
 
 
-def phantom_heights(tracks: Tracks, phantoms: Phantoms, draws: Floats, grid: Grid) -> Floats:
+def phantom_heights(tracks: Tracks, phantoms: Phantoms, draws: Floats, totals: Floats, grid: Grid) -> Floats:
     """The pessimistic and then the optimistic mean curve, with a row for each grid point and a column for each draw.
 
     Pessimistic: the phantom negative outscores every row and the phantom positive none. Optimistic: the reverse.
@@ -132,12 +160,14 @@ def phantom_heights(tracks: Tracks, phantoms: Phantoms, draws: Floats, grid: Gri
     however fine the grid.
     """
     levels, slopes = np.zeros((2, 2, len(grid.fpr), draws.shape[1]))
-    _note_rises(tracks, phantoms, draws, grid, levels, slopes)
+    _note_rises(tracks, phantoms, draws, totals, grid, levels, slopes)
     return _heights(levels, slopes, grid.fpr)
 
 
 @kernel
-def _note_rises(tracks: Tracks, phantoms: Phantoms, draws: Floats, grid: Grid, levels: Floats, slopes: Floats) -> None:
+def _note_rises(
+    tracks: Tracks, phantoms: Phantoms, draws: Floats, totals: Floats, grid: Grid, levels: Floats, slopes: Floats
+) -> None:
     (_, _, splits, ends, starts, longest), (shares, units, masses), (fpr, first, most) = tracks, phantoms, grid
     lanes = draws.shape[1]
     fp, tp = np.empty((longest, lanes)), np.empty((longest, lanes))
@@ -149,7 +179,7 @@ def _note_rises(tracks: Tracks, phantoms: Phantoms, draws: Floats, grid: Grid, l
         np.empty(lanes, np.uint32),
     )
     for curve in range(len(shares)):
-        last = np.uint64(_follow(tracks, curve, draws, fp, tp))
+        last = np.uint64(_follow(tracks, curve, draws, totals, fp, tp))
         negative, positive = np.uint64(units[curve, 0]), np.uint64(units[curve, 1])
         negative_mass, positive_mass, share = masses[curve, 0], masses[curve, 1], shares[curve]
         for lane in range(lanes):
@@ -208,19 +238,19 @@ def _heights(levels: Floats, slopes: Floats, fpr: Floats) -> Floats:
     return heights
 
 
-def phantom_rates(tracks: Tracks, phantoms: Phantoms, draws: Floats) -> Floats:
+def phantom_rates(tracks: Tracks, phantoms: Phantoms, draws: Floats, totals: Floats) -> Floats:
     """Both rates at each threshold (FPRs, then TPRs), with the phantom below and above the threshold."""
     rates = np.zeros((2, 2 * (tracks.longest - 2), draws.shape[1]))
-    _add_rates(tracks, phantoms, draws, rates[0], rates[1])
+    _add_rates(tracks, phantoms, draws, totals, rates[0], rates[1])
     return rates.astype(np.float32)
 
 
 @kernel
-def _add_rates(tracks: Tracks, phantoms: Phantoms, draws: Floats, low: Floats, high: Floats) -> None:
+def _add_rates(tracks: Tracks, phantoms: Phantoms, draws: Floats, totals: Floats, low: Floats, high: Floats) -> None:
     lanes, n_thresholds = draws.shape[1], tracks.longest - 2
     running, phantom, scale = np.empty((2, tracks.longest, lanes)), np.empty(lanes), np.empty(lanes)
     for curve in range(len(phantoms.shares)):
-        last = _follow(tracks, curve, draws, running[0], running[1])
+        last = _follow(tracks, curve, draws, totals, running[0], running[1])
         for side in range(2):
             for lane in range(lanes):
                 phantom[lane] = phantoms.masses[curve, side] * draws[phantoms.units[curve, side], lane]

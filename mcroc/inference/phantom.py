@@ -6,6 +6,8 @@ Here each curve gets one unseen negative and one unseen positive, each with the 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,7 @@ from mcroc.inference.fold_pooling import pool_folds
 from mcroc.inference.levels import critical_value
 from mcroc.inference.likeness import group_likeness
 from mcroc.inference.passes import Grid, Phantoms, phantom_heights, phantom_rates
+from mcroc.inference.side_totals import SideTotals
 from mcroc.inference.tracks import Tracks, pack
 from mcroc.inference.variance import Cells
 from mcroc.results import Floats, Integers
@@ -28,6 +31,7 @@ CROSS_VALIDATION_SHAPE = 0.625
 # A fold with this many rows on each side can afford its own phantoms. Its band is then so narrow that it matters
 # how pooled ranks differ from the vertical average where the folds' curves differ.
 _ROWS_TO_STAND_ALONE = 100
+_USES_WORTH_TOTALS = 8  # curves that a row is on
 _COST_OF_A_GRID_POINT = 60  # in entries
 
 
@@ -42,6 +46,12 @@ class Draws:
         return Draws(self.low - other.high, self.high - other.low)
 
 
+class _Curves(NamedTuple):
+    tracks: Tracks
+    phantoms: Phantoms
+    totals: SideTotals | None
+
+
 def check_size(tally: Tally, n_points: int, n_resamples: int) -> float:
     """The cost of one draw; refuses what could not finish."""
     n_curves = len(tally.plan) * (tally.data.design.folds[-1].repeat + 1)
@@ -53,27 +63,25 @@ def check_size(tally: Tally, n_points: int, n_resamples: int) -> float:
 def height_draws(tally: Tally, grid: Floats, n_resamples: int, seed: int, *, mirrored: bool = False) -> Draws:
     """The mean curve's heights at the rising FPRs of `grid`; if `mirrored`, specificities at false-negative rates."""
     work = check_size(tally, len(grid), n_resamples)
-    (tracks, phantoms), points = _prepare(tally, None, mirrored), Grid.of(grid)
-    return _draw(
-        tally, phantoms, lambda draws: phantom_heights(tracks, phantoms, draws, points), n_resamples, seed, work
-    )
+    read = partial(phantom_heights, grid=Grid.of(grid))
+    return _draw(tally, _prepare(tally, None, mirrored), read, n_resamples, seed, work)
 
 
 def rate_draws(tally: Tally, thresholds: Floats, n_resamples: int, seed: int) -> Draws:
     """The mean FPR at each of the falling thresholds, and then the mean TPR."""
     work = check_size(tally, len(thresholds) // 10, n_resamples)
-    tracks, phantoms = _prepare(tally, thresholds, False)
-    return _draw(tally, phantoms, lambda draws: phantom_rates(tracks, phantoms, draws), n_resamples, seed, work)
+    return _draw(tally, _prepare(tally, thresholds, False), phantom_rates, n_resamples, seed, work)
 
 
 def _draw(
-    tally: Tally, phantoms: Phantoms, read: Callable[[Floats], Floats], n_resamples: int, seed: int, work: float
+    tally: Tally, curves: _Curves, read: Callable[..., Floats], n_resamples: int, seed: int, work: float
 ) -> Draws:
-    shape = gamma_shape(tally.data)
+    (tracks, phantoms, totals), shape = curves, gamma_shape(tally.data)
     n_units = int(phantoms.units.max()) + 1
 
     def run(first: int, lanes: int) -> Floats:
-        return read(gamma_weights(n_units, shape, seed, first, lanes))
+        draws = gamma_weights(n_units, shape, seed, first, lanes)
+        return read(tracks, phantoms, draws, totals.under(draws) if totals else np.empty((0, lanes)))
 
     batches = in_batches(run, n_resamples, rows=max(n_units, int(tally.entry_count) // len(phantoms.shares)), work=work)
     return Draws(*np.clip(np.concatenate(batches, axis=2)[:, :, :n_resamples], 0, 1))
@@ -89,13 +97,14 @@ def gamma_shape(data: Scores) -> float:
     return round(shape * max((groups - 1) * narrowing - 1, 0.3 * groups) / groups, 2)
 
 
-def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[Tracks, Phantoms]:
+def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> _Curves:
     """One curve for each problem and repeat, or large fold. Its phantoms are the same cases in every repeat."""
     design = tally.data.design
     n_units = len(tally.data.codes) if design.units is None else int(design.units.max()) + 1
     places = np.array(_places_in_repeat(tally) if thresholds is None else [0] * len(design.folds))
     curve_of_fold = np.array([fold.repeat for fold in design.folds]) * len(places) + places
     shares, negatives, masses = [], [], []
+    totals = SideTotals(tally.data) if tally.entry_count >= _USES_WORTH_TOTALS * len(tally.data.codes) else None
 
     def curves() -> Iterator[Bundle]:
         for folds, problems, bundle in tally.batches():
@@ -105,13 +114,16 @@ def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> tuple[T
             shares.append(np.add.reduceat(factors, firsts))
             negatives.append(n_units + 2 * (places[folds] * len(tally.plan) + problems)[firsts])
             masses.append(_phantom_masses(tally.data, pooled))
+            if totals:
+                totals.add(pooled)
             yield pooled
 
     tracks = pack(curves(), design.units, thresholds)
     every_share, units = np.concatenate(shares), np.concatenate(negatives)[:, np.newaxis] + [0, 1]
     # Products in single precision are twice as fast; they are summed in double.
     tracks = tracks._replace(masses=tracks.masses.astype(np.float32))
-    return tracks, Phantoms(every_share / every_share.sum(), units, np.concatenate(masses))
+    phantoms = Phantoms(every_share / every_share.sum(), units, np.concatenate(masses))
+    return _Curves(tracks, phantoms, totals)
 
 
 def _places_in_repeat(tally: Tally) -> list[int]:

@@ -20,6 +20,11 @@ GRID = np.array([0, 0.001, 0.02, 0.1, 0.37, 0.37001, 0.37002, 0.37003, 0.8, 0.99
 THRESHOLDS = np.array([2, 0.75, 0.6, 0.25, 0])
 
 
+@pytest.fixture(autouse=True, params=[0, np.inf], ids=["from totals", "row by row"])
+def both_ways_to_sum(request, monkeypatch):
+    monkeypatch.setattr(phantom, "_USES_WORTH_TOTALS", request.param)
+
+
 def with_phantoms(is_positive, scores, weights, gammas, phantom_gammas, phantom_scores):
     typical = [(weights[side] ** 2).sum() / weights[side].sum() for side in (~is_positive, is_positive)]
     drawn = np.r_[weights * gammas, typical * phantom_gammas]
@@ -102,6 +107,20 @@ def test_pooling_spreads_each_side_of_a_tie_over_the_ranks_that_it_spans(seed):
 
     slow = 0.4 * by_rank(curves[0].fpr, curves[0].tpr) + 0.6 * by_rank(curves[1].fpr, curves[1].tpr)
     assert by_rank(*pooled.rates) == pytest.approx(slow, abs=0.025)
+
+
+@pytest.mark.parametrize("strategy", ["pairwise", "ova", "ova_micro"])
+@pytest.mark.parametrize("key", ["ids", "groups"])
+def test_totals_hold_for_pooled_folds_of_repeats_and_groups(strategy, key, monkeypatch):
+    y, scores, weights = tied_sample(2, 4, 120, 5)
+    design = {"repeats": np.repeat([0, 1], 120), "folds": np.r_[np.arange(120) % 3, np.arange(120) // 40]}
+    design[key] = np.tile(np.arange(120) // (4 if key == "groups" else 1), 2)
+    data = check_scores(np.tile(y, 2), np.vstack([scores, scores**2]), sample_weight=np.tile(weights, 2), **design)
+    tally = curve_tally(get_strategy(strategy), data)
+    found = phantom.rate_draws(tally, THRESHOLDS, 8, 0).high, phantom.height_draws(tally, GRID, 8, 0).low
+    monkeypatch.setattr(phantom, "_USES_WORTH_TOTALS", np.inf if phantom._USES_WORTH_TOTALS == 0 else 0)
+    other = phantom.rate_draws(tally, THRESHOLDS, 8, 0).high, phantom.height_draws(tally, GRID, 8, 0).low
+    assert np.vstack(found) == pytest.approx(np.vstack(other), abs=1e-5)
 
 
 @pytest.mark.parametrize("averaging", ["vertical", "threshold"])
