@@ -1,6 +1,7 @@
 """Where tasks run: worker processes on this machine, a Dask cluster, or any futures executor."""
 
 import os
+import pickle
 import signal
 import threading
 import time
@@ -8,8 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
+import cloudpickle  # type: ignore[import-untyped]
 import loky
 
 from mcroc.errors import InputError
@@ -123,6 +126,9 @@ class LocalWorkers(Workers):
         )
         return pool.submit(fn, *args, **kwargs)
 
+    def share(self, data: Any) -> Any:
+        return _Pickled(cloudpickle.dumps(data))
+
     def killed_its_worker(self, error: BaseException | None) -> bool:
         return isinstance(error, BrokenExecutor)
 
@@ -135,6 +141,21 @@ class LocalWorkers(Workers):
     def _abandon(self, futures: Iterable[Future[Any]]) -> None:
         if any(not future.done() for future in futures):
             self.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class _Pickled:
+    """Arrives at a worker as the data, which is built there once for all the tasks that share it."""
+
+    content: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.content,)
+
+
+@lru_cache(maxsize=1)
+def _unpickled(content: bytes) -> Any:
+    return pickle.loads(content)
 
 
 def _start_worker(parent: int) -> None:
