@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 IntervalMethod = Literal["analytic", "bootstrap", "delong", "percentile", "bca"]
 Ends = tuple[float, float]
 
+STUDENT_BELOW = 80  # degrees of freedom; from here on, t is within 3% of z for a table of ten parts
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Interval(Result):
@@ -110,12 +112,15 @@ def interval_around(
     confidence_level: float = 0.95,
     n_resamples: int = DEFAULT_RESAMPLES,
     rng: Rng = None,
+    student: bool = False,
 ) -> Interval:
-    """`interval`, for a value that is already measured."""
+    """`interval`, for a value that is already measured. `student` puts t for z in both halves of an analytic one."""
     cells, tail = Cells(measured.data, measured.strata), (1 - confidence_level) / 2
+    df = cells.degrees_of_freedom(measured.influence) if student else math.inf
+    least = critical_value(tail, df if df < STUDENT_BELOW else math.inf)
     error = math.sqrt(cells.variance(measured.influence, fixed_counts=method == "delong"))
     if method in ("analytic", "delong"):
-        ends, words = _from_variance(measured, cells, error, tail, method)
+        ends, words = _from_variance(measured, cells, error, tail, method, least)
     else:
         (heights,) = resampled_heights([measured], n_resamples, seed_from(rng))
         error = float(heights.std(ddof=1)) * math.sqrt(cells.inflation)
@@ -125,7 +130,7 @@ def interval_around(
         ends, words = (0.0, -math.log(2 * tail) / measured.no_hit_trials), "no hit among the sampled tuples"
     elif method in ("analytic", "bootstrap"):
         guard = ScoreInterval.of(measured, cells)
-        low, high = guard.around(measured.height, critical_value(tail))
+        low, high = guard.around(measured.height, least)
         ends, words = (min(ends[0], low), max(ends[1], high)), f"{words} united with {guard.name}"
     elif ends[0] == ends[1]:
         notes += (f'The variance is zero, so the {method} interval has no width; method="analytic" gives one.',)
@@ -163,14 +168,16 @@ def _critical(measured: Measurement, cells: Cells, tail: float) -> float:
     return critical_value(tail, cells.degrees_of_freedom(measured.influence, by_kurtosis=is_partial))
 
 
-def _from_variance(measured: Measurement, cells: Cells, error: float, tail: float, method: str) -> tuple[Ends, str]:
+def _from_variance(
+    measured: Measurement, cells: Cells, error: float, tail: float, method: str, least: float
+) -> tuple[Ends, str]:
     height = measured.height
     if method == "delong":
-        reach = critical_value(tail) * error
+        reach = least * error
         return (max(height - reach, 0), min(height + reach, 1)), "DeLong"
     if not 0 < height < 1:
         return (height, height), "logit-DeLong"
-    reach = _critical(measured, cells, tail) * error / (height * (1 - height))
+    reach = max(_critical(measured, cells, tail), least) * error / (height * (1 - height))
     return (_shifted(height, -reach), _shifted(height, reach)), "logit-DeLong"
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcroc.errors import InputError
-from mcroc.inference.intervals import interval_around
+from mcroc.inference.intervals import STUDENT_BELOW, interval_around
 from mcroc.inference.levels import check_level, upper_tail
 from mcroc.inference.variance import Cells
 from mcroc.results import Floats, Result, frame, percent
@@ -67,7 +67,8 @@ def part_intervals(
 ) -> PartIntervals:
     """The default interval for each class or pair; if `simultaneous`, all of them hold together at the level.
 
-    The critical value is that of the largest of correlated normal variables, so it is below Bonferroni's.
+    Each part's level comes from the largest of correlated normal variables, so it is below Bonferroni's. Its
+    quantile at that level is Student's, below 80 degrees of freedom (Satterthwaite's).
     """
     data = check_scores(y_true, y_score, **shared)
     return part_intervals_of(
@@ -100,7 +101,9 @@ def part_intervals_of(
         correlation = _correlation(Cells(data, tally.plan.strata).covariance([part.influence for part in kept]))
         if simultaneous:
             each_level = float(np.clip(_joint_level(correlation, level, seed_from(rng)), level, each_level))
-    found = [interval_around(part, confidence_level=each_level) for part in parts]
+    # So far out in the tails, it matters that a small class gives a noisy variance.
+    student = simultaneous and len(names) > 1
+    found = [interval_around(part, confidence_level=each_level, student=student) for part in parts]
     errors = np.array([one.standard_error for one in found])
     return PartIntervals(
         parts=names,
@@ -114,7 +117,7 @@ def part_intervals_of(
         strategy=strategy.name,
         title=title_of(strategy, data),
         aggregate=data.aggregate,
-        method=found[0].method,
+        method=found[0].method + f", Student's t below {STUDENT_BELOW} degrees of freedom" * student,
         notes=data.notes + tally.notes,
     )
 
