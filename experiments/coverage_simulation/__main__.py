@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from experiments.coverage_simulation.scenarios import ONE_TEST_SET
-from experiments.coverage_simulation.simulate import REPLICATIONS, simulate
+from experiments.coverage_simulation.simulate import REPLICATIONS, SETS, simulate
 from experiments.coverage_simulation.summary import summary
 
 RESULTS = Path(__file__).with_name("results.csv")
@@ -20,7 +19,7 @@ def main() -> None:
     if unknown := set(options.trials) - REPLICATIONS.keys():
         parser.error(f"unknown trial: {', '.join(unknown)}")
     for trial in [] if options.stored else options.trials or REPLICATIONS:
-        found = simulate([trial], ONE_TEST_SET)
+        found = simulate([trial], SETS)
         others = [pd.read_csv(RESULTS).query("trial != @trial")] if RESULTS.exists() else []
         pd.concat([*others, found]).sort_values("trial", kind="stable").to_csv(
             RESULTS, index=False, float_format="%.5g"

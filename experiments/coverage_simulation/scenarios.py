@@ -100,3 +100,26 @@ CROSS_VALIDATION = {
         Study("knn", 1.5, (50, 50), n_repeats=2),
     ],
 }
+
+# By trial, for the methods that `confirmation` changed. These settings changed none.
+RECHECK: dict[str, list[Scenario] | list[Study]] = {
+    "tables": [
+        Scenario("bimodal", 0.75, (12,) * 8),
+        Scenario("bimodal", 0.85, (22,) * 12),
+        Scenario("wide", 0.7, (9,) * 6),
+        Scenario("heavy", 0.8, (200, 40, 18, 12, 12, 6)),
+        Scenario("uniform", 0.85, (14,) * 7, random_counts=True),
+        Scenario("outliers", 0.85, (25,) * 6, weights="lognormal"),
+        Scenario("bimodal", 0.88, (85,) * 8),
+        Scenario("exponential", 0.75, (400,) * 4),
+    ],
+    "partial_areas": [
+        Scenario("heavy", 0.85, (18, 45)),
+        Scenario("outliers", 0.95, (70, 150)),
+        Scenario("wide", 0.6, (250, 14)),
+        Scenario("narrow", 0.8, (35, 300)),
+        Scenario("bimodal", 0.7, (80, 40, 25), random_counts=True),
+        Scenario("exponential", 0.8, (120, 120), groups=Groups(12, 0.3)),
+        Scenario("uniform", 0.9, (1500, 1500)),
+    ],
+}

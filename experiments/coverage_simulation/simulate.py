@@ -5,7 +5,7 @@ import os
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from typing import Any
@@ -14,14 +14,15 @@ import numpy as np
 import pandas as pd
 
 from experiments.coverage_simulation import trials
-from experiments.coverage_simulation.scenarios import CROSS_VALIDATION, ONE_TEST_SET
+from experiments.coverage_simulation.scenarios import CROSS_VALIDATION, ONE_TEST_SET, RECHECK
 
+SETS = (*ONE_TEST_SET, "recheck")
 REPLICATIONS = {
     "intervals": 2000,
     "partial_areas": 2000,
     "volumes": 400,
     "other_intervals": 200,
-    "tables": 200,
+    "tables": 1000,
     "tests": 2000,
     "other_tests": 400,
     "differences": 1000,
@@ -67,13 +68,19 @@ def _one_thread() -> None:
     gc.freeze()  # statsmodels collects garbage in every Holm correction
 
 
+def settings_of(trial: str, scenario_set: str) -> Sequence[Any]:
+    if scenario_set == "recheck":
+        return RECHECK.get(trial, [])
+    return (CROSS_VALIDATION if trial.startswith("cross") else ONE_TEST_SET)[scenario_set]
+
+
 def simulate(names: Iterable[str], sets: Iterable[str], share: float = 1, containing: str = "") -> pd.DataFrame:
     """A row for each claim in each scenario whose name has `containing`, at a `share` of the replications."""
     tasks = [
         (name, scenario_set, setting, max(2, round(REPLICATIONS[name] * share)))
         for name in names
         for scenario_set in sets
-        for setting in (CROSS_VALIDATION if name.startswith("cross") else ONE_TEST_SET)[scenario_set]
+        for setting in settings_of(name, scenario_set)
         if containing in str(setting)
     ]
     with ProcessPoolExecutor(initializer=_one_thread) as pool:

@@ -73,6 +73,26 @@ def _targets(results: pd.DataFrame) -> str:
     )
 
 
+def _rechecks(results: pd.DataFrame) -> str:
+    cells = results[(results.set == "recheck") & (results.claim != "rectangle")]
+    return _table(
+        [
+            {
+                "Claim": claim,
+                "Design": design,
+                "Strategy": strategy,
+                "Cells": len(found),
+                "Mean %": f"{100 * found.held.mean():.1f}",
+                "Worst %": f"{100 * found.held.min():.1f}",
+                "Worst scenario": found.scenario[found.held.idxmin()],
+            }
+            for (claim, design, strategy), found in cells[cells.method == "**default**"].groupby(
+                ["claim", "design", "strategy"]
+            )
+        ]
+    )
+
+
 def summary(results: pd.DataFrame) -> str:
     results = _labelled(results)
     is_test, is_interval = results.claim.str.endswith("test"), results.claim == "interval"
@@ -89,5 +109,6 @@ def summary(results: pd.DataFrame) -> str:
         "Rejections when the models are equal": _coverage(
             results[is_test], ["claim", "design", "method"], of_tests=True
         ),
+        "The recheck scenarios alone": _rechecks(results),
     }
     return "\n\n".join(f"### {title}\n\n{table}" for title, table in sections.items())

@@ -51,6 +51,12 @@ def test_the_classic_interval_does_not():
     assert found["delong"] < 0.6
 
 
+def test_a_table_of_many_small_classes_holds_whole():
+    found = outcomes("tables", Scenario("bimodal", 0.8, (15,) * 10), 200)
+    assert found.held.item() >= 0.93
+    assert found.width.item() < 0.57
+
+
 def test_bands_and_rectangles_cover():
     found = outcomes("bands", Scenario("wide", 0.85, (40, 40)), 100)
     assert found.held.min() >= 0.93
