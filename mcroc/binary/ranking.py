@@ -4,6 +4,8 @@
 and `n_problems + 1` takes no part. An AUC is NaN where a side has no rows.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mcroc.binary import kernels
@@ -50,18 +52,33 @@ def unweighted_areas(
     return areas
 
 
+def weighted_areas(
+    scores: Floats, codes: Integers, weights: Floats, side_of_class: Integers, n_problems: int
+) -> Floats:
+    """As `areas_and_placements`, without the scattered writes that put the placement values back in row order."""
+    return _place_in_order(scores, codes, weights, side_of_class, np.zeros(n_problems))[0]
+
+
 def areas_and_placements(
     scores: Floats, codes: Integers, weights: Floats | None, side_of_class: Integers, factors: Floats
 ) -> tuple[Floats, Floats]:
     """The AUCs, and each row's placement values summed over the problems (see `kernels.place_rows`)."""
+    areas, order, ranked_placements = _place_in_order(scores, codes, weights, side_of_class, factors)
+    placements = np.empty(len(order))
+    placements[order] = ranked_placements
+    return areas, placements
+
+
+def _place_in_order(
+    scores: Floats, codes: Integers, weights: Floats | None, side_of_class: Integers, factors: Floats
+) -> tuple[Floats, Integers, Floats]:
     order, ranked = ascending(scores)
-    sides = codes[order]
+    by_row: list[Any] = [codes] if weights is None else [codes, weights]
+    sides, *given = thread_map(lambda values: values[order], by_row, work=len(order))
+    ranked_weights = given[0] if given else np.ones(len(order))
     recode(sides, side_of_class)
-    ranked_weights = np.ones(len(order)) if weights is None else weights[order]
     totals = np.zeros(len(factors) + 2)
     kernels.side_totals(ranked_weights, ranked, sides, totals)
-    ranked_placements = np.empty(len(order))
-    areas = kernels.place_rows(ranked, ranked_weights, sides, factors, totals, ranked_placements)
-    placements = ranked_weights  # its memory is free again
-    placements[order] = ranked_placements
-    return np.clip(areas, 0, 1), placements
+    placements = ranked_weights  # each weight is read for the last time just before it is overwritten
+    areas = kernels.place_rows(ranked, ranked_weights, sides, factors, totals, placements)
+    return np.clip(areas, 0, 1), order, placements

@@ -55,20 +55,24 @@ class Tally:
     @cached_property
     def areas(self) -> Floats:
         """0 where a problem is not defined."""
-        if self.for_influence or self.data.weights is not None or self._needs_sweeps:
+        if self.for_influence or self._needs_sweeps:
             return self._areas_and_placements[0]
-        return np.where(self.defined, [self._unweighted_areas(fold) for fold in range(len(self.defined))], 0)
+        return np.where(self.defined, [self._fold_areas(fold) for fold in range(len(self.defined))], 0)
 
-    def _unweighted_areas(self, fold: int) -> Floats:
+    def _fold_areas(self, fold: int) -> Floats:
         rows = self.data.design.folds[fold].rows
-        codes, values = self.data.codes[rows], self.data.values[rows]
+        codes, values, weights = self.data.codes[rows], self.data.values[rows], self.data.weights_of(rows)
         counts, areas = self.data.class_totals[fold].astype(np.int64), np.empty(len(self.plan))
 
         def fill(batch: Ranking) -> None:
-            scores, sides = scored(batch.score, values), batch.side_of_class
-            areas[batch.problems] = ranking.unweighted_areas(scores, codes, counts, sides, len(batch.problems))
+            scores, sides, n_problems = scored(batch.score, values), batch.side_of_class, len(batch.problems)
+            if weights is None:
+                areas[batch.problems] = ranking.unweighted_areas(scores, codes, counts, sides, n_problems)
+            else:
+                areas[batch.problems] = ranking.weighted_areas(scores, codes, weights, sides, n_problems)
 
-        thread_map(fill, self.plan.rankings, work=len(codes) * len(self.plan.rankings))
+        takes_turns = weights is not None and len(codes) > _ROWS_FOR_SIDE_BY_SIDE_SORTS
+        thread_map(fill, self.plan.rankings, work=0 if takes_turns else len(codes) * len(self.plan.rankings))
         return areas
 
     @property
