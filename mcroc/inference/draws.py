@@ -23,10 +23,12 @@ _BATCH_CELLS = 8_000_000
 _TABLE_BITS = 14
 
 
-def in_batches(run: Callable[[int, int], Answer], n_resamples: int, *, rows: int, work: float) -> list[Answer]:
+def in_batches(
+    run: Callable[[int, int], Answer], n_resamples: int, *, rows: int, work: float, most_lanes: int = _LANES
+) -> list[Answer]:
     """Call `run(first resample, lanes)` until at least `n_resamples` are made; `work` is the cost of one."""
     check_work(work, n_resamples)
-    lanes = int(np.clip(_BATCH_CELLS // rows // 4 * 4, 4, _LANES))
+    lanes = int(np.clip(_BATCH_CELLS // rows // 4 * 4, 4, most_lanes))
     return thread_map(lambda first: run(first, lanes), range(0, n_resamples, lanes), work=work * n_resamples)
 
 

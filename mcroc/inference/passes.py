@@ -13,7 +13,7 @@ from mcroc.inference.tracks import Tracks
 from mcroc.results import Floats, Integers
 
 _LONG_RUN = 8  # entries
-_CELLS = 1 << 12  # of the table that finds the grid point after an FPR
+_CELLS = 2_000  # of the table that finds the grid point after an FPR; a band's points lie on their edges
 _NARROWEST = 1e-7  # a steeper segment's slope would leave its rounding error in all later heights
 
 
@@ -140,7 +140,7 @@ class Phantoms(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Rising FPRs with infinity after them; for each cell of [0, 1], the first that is not to its left."""
+    """Rising FPRs, with infinity after them. Cell c ends at c / `_CELLS`; `first` is the first FPR past its start."""
 
     fpr: Floats
     first: Integers
@@ -148,8 +148,11 @@ class Grid(NamedTuple):
 
     @classmethod
     def of(cls, fpr: Floats) -> "Grid":
-        first = np.searchsorted(fpr, np.arange(_CELLS + 1) / _CELLS)
-        return cls(np.append(fpr, np.inf), first.astype(np.uint16), int(np.diff(first).max()))
+        edges = np.arange(-1, _CELLS + 1) / _CELLS
+        first = np.searchsorted(fpr, edges[:-1], "right")
+        return cls(
+            np.append(fpr, np.inf), first.astype(np.uint16), int((np.searchsorted(fpr, edges[1:]) - first).max())
+        )
 
 
 def phantom_heights(tracks: Tracks, phantoms: Phantoms, draws: Floats, totals: Floats, grid: Grid) -> Floats:
@@ -218,7 +221,7 @@ def _note_rises(
 def _points_after(fpr: Floats, first: Integers, most_in_a_cell: int, at: Floats, points: Integers) -> None:
     """The first grid point at or beyond each of `at`, with no branch to mispredict."""
     for lane in range(len(at)):
-        points[lane] = first[np.uint32(np.int32(at[lane] * _CELLS))]
+        points[lane] = first[np.uint32(np.int32(np.ceil(at[lane] * _CELLS)))]
     for _ in range(most_in_a_cell):
         for lane in range(len(at)):
             points[lane] += fpr[points[lane]] < at[lane]

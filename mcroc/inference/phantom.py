@@ -31,6 +31,7 @@ CROSS_VALIDATION_SHAPE = 0.625
 # A fold with this many rows on each side can afford its own phantoms. Its band is then so narrow that it matters
 # how pooled ranks differ from the vertical average where the folds' curves differ.
 _ROWS_TO_STAND_ALONE = 100
+_LANES = 64  # more than the bootstrap's, as each corner of a curve has work that they share
 _USES_WORTH_TOTALS = 8  # curves that a row is on
 _COST_OF_A_GRID_POINT = 60  # in entries
 
@@ -83,7 +84,8 @@ def _draw(
         draws = gamma_weights(n_units, shape, seed, first, lanes)
         return read(tracks, phantoms, draws, totals.under(draws) if totals else np.empty((0, lanes)))
 
-    batches = in_batches(run, n_resamples, rows=max(n_units, int(tally.entry_count) // len(phantoms.shares)), work=work)
+    rows = max(n_units, int(tally.entry_count) // len(phantoms.shares))
+    batches = in_batches(run, n_resamples, rows=rows, work=work, most_lanes=_LANES)
     return Draws(*np.clip(np.concatenate(batches, axis=2)[:, :, :n_resamples], 0, 1))
 
 
