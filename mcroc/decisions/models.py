@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from mcroc.binary.sample import one_sample, refuse_fold_mean, two_class_sample
 from mcroc.errors import InputError
-from mcroc.inference.comparisons import check_each, in_one_order
 from mcroc.labels import assumed_positive
 from mcroc.scores import Scores, Shared, check_scores
+from mcroc.scores.several import check_each, in_one_order
 
 ManyScores = Mapping[Any, ArrayLike] | ArrayLike
 

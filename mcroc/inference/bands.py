@@ -10,13 +10,13 @@ from mcroc.binary.averaging import Averaging, MeanCurve
 from mcroc.binary.curve import Curve, check_thresholds
 from mcroc.errors import InputError, check_choice, warn
 from mcroc.inference.band_results import Band, BandKind, DifferenceBand, ThresholdBand
-from mcroc.inference.comparisons import check_models
 from mcroc.inference.envelope import Edges, outer_edges, pointwise_edges, simultaneous_edges
 from mcroc.inference.intervals import design_words
 from mcroc.inference.phantom import Draws, check_size, rate_draws
 from mcroc.inference.resampling import GRID, MAX_RESAMPLES, BandOptions, Resampling
 from mcroc.results import Floats
 from mcroc.scores import Scores, Shared, check_scores
+from mcroc.scores.several import check_models
 from mcroc.strategies import Strategy, get_strategy
 from mcroc.strategies.evaluation import curve_tally
 from mcroc.strategies.measurement import Rng, seed_from, title_of
@@ -76,7 +76,7 @@ def band_of(
     if thresholds is not None and averaging != "threshold":
         raise InputError('thresholds needs averaging="threshold".')
     tally, options, drawn, notes = resampling.tally, resampling.options, resampling.drawn, resampling.notes
-    check_size(drawn, len(GRID), options.resamples)
+    check_size(drawn, options.resamples)
     curve, auc = resampling.curve(averaging), tally.mean_auc
     if averaging == "vertical":
         (low, high), made = _edges(resampling.heights, options, tally)

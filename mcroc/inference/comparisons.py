@@ -1,7 +1,7 @@
 """Tests of the difference between two models."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack, get_args
 
@@ -15,8 +15,8 @@ from mcroc.inference.intervals import design_words, interval_around
 from mcroc.inference.levels import check_level, check_resamples, critical_value, upper_tail
 from mcroc.inference.variance import Cells
 from mcroc.results import Floats, Result, one_row, percent
-from mcroc.scores import Aggregate, Scores, Shared, check_scores
-from mcroc.scores.arrays import check_same_rows
+from mcroc.scores import Aggregate, Scores, Shared
+from mcroc.scores.several import check_models
 from mcroc.strategies import Strategy, get_strategy
 from mcroc.strategies.evaluation import AGGREGATE_WORDS, Evaluation
 from mcroc.strategies.measurement import Measurement, Rng, measure, seed_from
@@ -165,32 +165,6 @@ def compare_unpaired(
         seed=seed_from(rng),
     )
     return _conclude(a.measured, b.measured, _unpaired_spread(a.measured, b.measured, options), options)
-
-
-def check_models(y_true: ArrayLike, scores: Mapping[str, ArrayLike], shared: Shared) -> dict[str, Scores]:
-    """Several models' scores for the same rows."""
-    return in_one_order(check_each(scores, lambda y_score: check_scores(y_true, y_score, **shared)))
-
-
-def check_each(scores: Mapping[str, ArrayLike], check: Callable[[ArrayLike], Scores]) -> dict[str, Scores]:
-    """Among several models, an error names the one at fault."""
-    check_same_rows(scores)
-    models = {}
-    for name, y_score in scores.items():
-        try:
-            models[name] = check(y_score)
-        except InputError as error:
-            raise InputError(f"For {name}: {error}" if len(scores) > 1 else str(error)) from None
-    return models
-
-
-def in_one_order(models: Mapping[str, Scores]) -> dict[str, Scores]:
-    """The models with their classes in one order, so that their parts correspond."""
-    lead = next((data for data in models.values() if data.one_column), None)
-    if lead is not None:
-        return {name: data if data.one_column else data.against_rest(lead.labels[1]) for name, data in models.items()}
-    labels = next(iter(models.values())).labels
-    return {name: data.in_order(labels) for name, data in models.items()}
 
 
 def measure_models(strategy: Strategy, models: Mapping[str, Scores], rng: Rng) -> dict[str, Measurement]:

@@ -17,7 +17,6 @@ from mcroc.inference.comparisons import (
     ComparisonMethod,
     ComparisonOptions,
     NoTestError,
-    check_models,
     difference_df,
     measure_models,
     paired_influence,
@@ -29,6 +28,7 @@ from mcroc.inference.parts import checked_parts
 from mcroc.inference.variance import Cells
 from mcroc.results import Floats, Result, frame
 from mcroc.scores import Aggregate, Scores, Shared
+from mcroc.scores.several import check_models
 from mcroc.strategies import Strategy, get_strategy
 from mcroc.strategies.evaluation import AGGREGATE_WORDS, part_tally
 from mcroc.strategies.measurement import Measurement, Rng, seed_from, title_of

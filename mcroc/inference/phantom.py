@@ -33,7 +33,8 @@ CROSS_VALIDATION_SHAPE = 0.625
 _ROWS_TO_STAND_ALONE = 100
 _LANES = 64  # more than the bootstrap's, as each corner of a curve has work that they share
 _USES_WORTH_TOTALS = 8  # curves that a row is on
-_COST_OF_A_GRID_POINT = 60  # in entries
+# In entries of a bootstrap. A band also pays for the corners, of which even a small fold has dozens if it has ties.
+_COST_OF_AN_ENTRY, _COST_OF_A_CURVE, _COST_OF_A_THRESHOLD = 3, 700, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,24 +54,24 @@ class _Curves(NamedTuple):
     totals: SideTotals | None
 
 
-def check_size(tally: Tally, n_points: int, n_resamples: int) -> float:
+def check_size(tally: Tally, n_resamples: int, n_thresholds: int = 0) -> float:
     """The cost of one draw; refuses what could not finish."""
-    n_curves = len(tally.plan) * (tally.data.design.folds[-1].repeat + 1)
-    work = tally.entry_count + n_curves * n_points * _COST_OF_A_GRID_POINT
+    n_curves = len(tally.plan) * len(tally.data.design.folds)
+    work = tally.entry_count * _COST_OF_AN_ENTRY + n_curves * (_COST_OF_A_CURVE + n_thresholds * _COST_OF_A_THRESHOLD)
     check_work(work, n_resamples)
     return work
 
 
 def height_draws(tally: Tally, grid: Floats, n_resamples: int, seed: int, *, mirrored: bool = False) -> Draws:
     """The mean curve's heights at the rising FPRs of `grid`; if `mirrored`, specificities at false-negative rates."""
-    work = check_size(tally, len(grid), n_resamples)
+    work = check_size(tally, n_resamples)
     read = partial(phantom_heights, grid=Grid.of(grid))
     return _draw(tally, _prepare(tally, None, mirrored), read, n_resamples, seed, work)
 
 
 def rate_draws(tally: Tally, thresholds: Floats, n_resamples: int, seed: int) -> Draws:
     """The mean FPR at each of the falling thresholds, and then the mean TPR."""
-    work = check_size(tally, len(thresholds) // 10, n_resamples)
+    work = check_size(tally, n_resamples, len(thresholds))
     return _draw(tally, _prepare(tally, thresholds, False), phantom_rates, n_resamples, seed, work)
 
 

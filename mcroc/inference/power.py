@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcroc.errors import InputError, check_choice
-from mcroc.inference.comparisons import check_models, measure_models
+from mcroc.inference.comparisons import measure_models
 from mcroc.inference.levels import check_level, critical_value
 from mcroc.inference.variance import Cells
 from mcroc.results import Result, frame, percent
 from mcroc.scores import Shared
+from mcroc.scores.several import check_models
 from mcroc.strategies import Strategy, get_strategy
 from mcroc.strategies.measurement import Rng
 

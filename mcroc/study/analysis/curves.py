@@ -12,7 +12,7 @@ from mcroc.errors import InputError
 from mcroc.inference.band_results import Band, ThresholdBand
 from mcroc.inference.bands import band_of
 from mcroc.inference.phantom import check_size
-from mcroc.inference.resampling import GRID, BandOptions, Resampling
+from mcroc.inference.resampling import BandOptions, Resampling
 from mcroc.strategies import Strategy
 from mcroc.strategies.measurement import seed_from
 from mcroc.strategies.sorting import Batch
@@ -75,7 +75,7 @@ def band_options(settings: Settings) -> BandOptions | None:
 def check_affordable(resampling: Resampling) -> None:
     """Refuse a band that would hold up a whole report."""
     drawn = resampling.drawn
-    work = check_size(drawn, len(GRID), 1) * resampling.options.resamples
+    work = check_size(drawn, 1) * resampling.options.resamples
     if drawn.entry_count > _MOST_BAND_ENTRIES or work > _MOST_BAND_WORK:
         raise InputError("It is too large for a report, at this many classes and rows; mcroc.band can make it.")
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcroc.errors import InputError, McrocWarning
-from mcroc.inference.comparisons import in_one_order
 from mcroc.io.predictions import Predictions
 from mcroc.scores import Scores
+from mcroc.scores.several import in_one_order
 from mcroc.strategies import OneVsAll
 from mcroc.strategies.measurement import measure
 
