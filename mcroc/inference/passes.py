@@ -1,7 +1,4 @@
-"""Passes over tracks under many resamples at once: the areas, and the curves with their phantoms.
-
-They share one file because numba's cache misses a change in a kernel that is called from another.
-"""
+"""Passes over tracks under many resamples at once: the areas, and the curves with their phantoms."""
 
 from typing import Any, NamedTuple
 
@@ -150,9 +147,8 @@ class Grid(NamedTuple):
     def of(cls, fpr: Floats) -> "Grid":
         edges = np.arange(-1, _CELLS + 1) / _CELLS
         first = np.searchsorted(fpr, edges[:-1], "right")
-        return cls(
-            np.append(fpr, np.inf), first.astype(np.uint16), int((np.searchsorted(fpr, edges[1:]) - first).max())
-        )
+        inside = np.searchsorted(fpr, edges[1:]) - first
+        return cls(np.append(fpr, np.inf), first.astype(np.uint16), int(inside.max()))
 
 
 def phantom_heights(tracks: Tracks, phantoms: Phantoms, draws: Floats, totals: Floats, grid: Grid) -> Floats:
@@ -171,16 +167,16 @@ def phantom_heights(tracks: Tracks, phantoms: Phantoms, draws: Floats, totals: F
 def _note_rises(
     tracks: Tracks, phantoms: Phantoms, draws: Floats, totals: Floats, grid: Grid, levels: Floats, slopes: Floats
 ) -> None:
+    """Add what each segment changes in the level and the slope, at the first grid point that it reaches.
+
+    `across` and `up` turn masses into rates. The pessimistic curve (kind 0) is shifted right by its phantom.
+    """
     (_, _, splits, ends, starts, longest), (shares, units, masses), (fpr, first, most) = tracks, phantoms, grid
     lanes = draws.shape[1]
     fp, tp = np.empty((longest, lanes)), np.empty((longest, lanes))
     across, up, rises, shifts = np.empty(lanes), np.empty(lanes), np.empty(lanes), np.zeros((2, lanes))
-    left, right, lefts, rights = (
-        np.empty(lanes),
-        np.empty(lanes),
-        np.empty(lanes, np.uint32),
-        np.empty(lanes, np.uint32),
-    )
+    left, right = np.empty(lanes), np.empty(lanes)
+    lefts, rights = np.empty(lanes, np.uint32), np.empty(lanes, np.uint32)
     for curve in range(len(shares)):
         last = np.uint64(_follow(tracks, curve, draws, totals, fp, tp))
         negative, positive = np.uint64(units[curve, 0]), np.uint64(units[curve, 1])
