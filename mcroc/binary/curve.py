@@ -66,7 +66,7 @@ class Shape(Result):
     ) -> float:
         """The area over a range of one rate. McClish's scale puts chance at 0.5 and perfection at 1."""
         window = check_window(fpr, tpr, mcclish)
-        return window.offset + window.scale * window.mean_height(self.fpr, self.tpr)
+        return window.area(window.mean_height(self.fpr, self.tpr))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,9 @@ class Window:
     def offset(self) -> float:
         return 1 - self.scale if self.mcclish else 0.0
 
+    def area(self, height: float) -> float:
+        return float(self.offset + self.scale * height)
+
     def __str__(self) -> str:
         scale = "McClish" if self.mcclish else "raw"
         return f"{scale} partial AUC, {self.axis.upper()} {self.low:g} to {self.high:g}"
@@ -59,6 +62,11 @@ class Window:
 
 
 WHOLE = Window()
+
+
+class PartialArea(NamedTuple):
+    window: Window
+    value: float
 
 
 def _clipped_means(path: Floats, low: float, high: float) -> Floats:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mcroc.binary.averaging import Averaging, MeanCurve
 from mcroc.binary.curve import check_rates
+from mcroc.binary.partial import PartialArea
 from mcroc.results import Floats, Result, frame, percent
 from mcroc.scores import Aggregate
 from mcroc.strategies.evaluation import AGGREGATE_WORDS
@@ -44,12 +45,14 @@ class Banded(Result):
 class Band(Banded):
     """A vertical average. `tpr`, `low` and `high` are read on the grid `fpr`; `curve` is the exact average.
 
-    `auc` is the area of the vertical average, which is the strategy's value (the whole area, for `Partial`).
+    `auc` is the area of the vertical average, which is the strategy's value. For `Partial` it is the whole area,
+    and `partial` has the range and the value.
     """
 
     tpr: Floats
     curve: MeanCurve
     auc: float
+    partial: PartialArea | None = None
     averaging: Averaging = "vertical"
 
     def edges_at(self, fpr: ArrayLike) -> tuple[Floats, Floats]:
@@ -77,6 +80,7 @@ class ThresholdBand(Banded):
     fpr_high: Floats
     curve: MeanCurve
     auc: float
+    partial: PartialArea | None = None
     averaging: Averaging = "threshold"
 
     def describe(self) -> str:

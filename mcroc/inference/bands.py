@@ -77,14 +77,16 @@ def band_of(
         raise InputError('thresholds needs averaging="threshold".')
     tally, options, drawn, notes = resampling.tally, resampling.options, resampling.drawn, resampling.notes
     check_size(drawn, options.resamples)
-    curve, auc = resampling.curve(averaging), tally.mean_auc
+    curve, auc, partial = resampling.curve(averaging), tally.mean_auc, tally.partial_area
     if averaging == "vertical":
         (low, high), made = _edges(resampling.heights, options, tally)
         tpr = curve.tpr_at(_CLOSED_GRID)
         # The mean of small folds is biased upward at low FPR and can leave the band, which then follows it.
         low, high = np.minimum([0, *low, 1], tpr), np.maximum([high[0], *high, 1], tpr)
         about = _about(strategy, tally, options, made, notes + _small_fold_notes(tally))
-        return Band(fpr=_CLOSED_GRID.copy(), tpr=tpr, low=low, high=high, curve=curve, auc=auc, **about)
+        return Band(
+            fpr=_CLOSED_GRID.copy(), tpr=tpr, low=low, high=high, curve=curve, auc=auc, partial=partial, **about
+        )
     levels = _spaced_thresholds(curve) if thresholds is None else np.unique(check_thresholds(thresholds))[::-1]
     if len(levels) > MAX_THRESHOLDS:
         raise InputError(f"A band takes at most {MAX_THRESHOLDS} thresholds, but {len(levels):,} were given.")
@@ -103,6 +105,7 @@ def band_of(
         high=high[1],
         curve=curve,
         auc=auc,
+        partial=partial,
         **_about(strategy, tally, options, made, notes),
     )
 

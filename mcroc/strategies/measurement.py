@@ -65,7 +65,7 @@ class Measurement:
         return np.arange(len(self.data.labels)) if self.tally is None else self.tally.plan.strata
 
     def reported(self, height: float) -> float:
-        return float(self.window.offset + self.window.scale * height)
+        return self.window.area(height)
 
 
 def title_of(strategy: Strategy, data: Scores) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mcroc.binary import ranking
 from mcroc.binary.averaging import Averaging, MeanCurve, mean_curve
 from mcroc.binary.members import Members
-from mcroc.binary.partial import WHOLE
+from mcroc.binary.partial import WHOLE, PartialArea
 from mcroc.compiled import thread_count, thread_map
 from mcroc.errors import InputError, listing
 from mcroc.results import Floats
@@ -89,6 +89,11 @@ class Tally:
     def mean_auc(self) -> float:
         """The area under the vertical average: the value, unless that is a partial area."""
         return self.value if self.plan.window == WHOLE else Tally(replace(self.plan, window=WHOLE), self.data).value
+
+    @property
+    def partial_area(self) -> PartialArea | None:
+        window = self.plan.window
+        return None if window == WHOLE else PartialArea(window, window.area(self.value))
 
     @property
     def entry_count(self) -> float:

@@ -10,7 +10,7 @@ from mcroc.report.sections import classes, curves, estimates, pairs
 from mcroc.report.sections.subject import Subject
 from mcroc.study.analysis import curves as traces
 from mcroc.study.analysis.estimates import analyse
-from tests.report.helpers import AWKWARD, collisions, predictions, settings
+from tests.report.helpers import AWKWARD, collisions, drawn_texts, predictions, settings
 
 LONG = [f"boosting(learning_rate=0.1, max_depth={depth}, n_estimators=500)" for depth in range(4)]
 
@@ -81,3 +81,18 @@ def test_a_curve_whose_area_is_not_the_tables_says_so():
     rounded = replace(plain, model="rounded", scores=np.c_[plain.scores[:, 0], plain.scores[:, 1].round()])
     _, notes = exhibits([plain, rounded], [curves])
     assert [note.partition(":")[0] for note in notes if "tables use both" in note] == ["rounded"]
+
+
+@pytest.mark.parametrize("window", [{"fpr": [0, 0.2]}, {"tpr": [0.7, 1], "mcclish": True}])
+def test_a_partial_strategys_figures_give_the_tables_number_and_mark_its_range(window):
+    stored, partial = predictions(fold=np.arange(120) // 60), mcroc.Partial(**window)
+    figures, _ = exhibits(stored, (curves, pairs), strategies=[partial])
+    result = mcroc.evaluate(stored[1].truth, stored[1].scores, partial, folds=stored[1].fold)
+    band = mcroc.band(stored[1].truth, stored[1].scores, partial, folds=stored[1].fold, n_resamples=20)
+    for figure in (figures["curves-partial"].figure, mcroc.plot(result).figure, mcroc.plot(band).figure):
+        assert any(f"partial AUC {result.value:.3f}" in text.get_text() for text in drawn_texts(figure))
+        (dotted,) = [line for line in figure.axes[0].get_lines() if line.get_label() == "_range"]
+        assert (dotted.get_xdata()[0], dotted.get_ydata()[0]) == ((0.2, 0) if "fpr" in window else (0, 0.7))
+    assert figures["pairs-partial"].figure.axes[-1].get_ylabel() == "Partial AUC"
+    legend = mcroc.plot(result, show="parts").get_legend().get_texts()[0].get_text()
+    assert legend == f"0 / 1 (partial AUC {result.parts['auc'][0]:.3f})"

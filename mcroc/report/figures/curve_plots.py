@@ -11,13 +11,14 @@ from mcroc.binary.averaging import MeanCurve
 from mcroc.binary.binormal import Binormal
 from mcroc.binary.confusion import Confusion
 from mcroc.binary.curve import Curve, Shape
+from mcroc.binary.partial import PartialArea
 from mcroc.inference.band_results import Band, DifferenceBand, ThresholdBand
 from mcroc.inference.operating_rates import RateIntervals
 from mcroc.report.figures.canvas import axes_legend, key, set_title
 from mcroc.report.figures.dispatch import overlays
-from mcroc.report.figures.roc_space import Line, View, draw_lines, draw_roc, frame_corner
+from mcroc.report.figures.roc_space import Line, View, draw_lines, draw_roc, frame_corner, mark_window
 from mcroc.report.figures.style import MUTED, Look, looks
-from mcroc.report.wording import band_words, quantity
+from mcroc.report.wording import band_words, number, quantity
 from mcroc.results import percent
 from mcroc.strategies.evaluation import Evaluation
 
@@ -27,11 +28,21 @@ _LEGEND_BESIDE_INSET = 3
 
 @overlays(Shape, Confusion, Band, ThresholdBand)
 def plot_curves(results: Mapping[str, Any], ax: Axes, *, view: View = "auto", title: str | None = None) -> None:
+    partials = {name: getattr(result, "partial", None) for name, result in results.items()}
+    plot_with_partials(results, partials, ax, view, title)
+
+
+def plot_with_partials(
+    results: Mapping[str, Any], partials: Mapping[str, PartialArea | None], ax: Axes, view: View, title: str | None
+) -> None:
+    """Where a curve stands for a partial area, its legend gives that area, and dotted lines its range."""
     lines = {name: _line(results[name], look) for name, look in looks(results).items()}
     has_room = len(lines) <= _LEGEND_BESIDE_INSET
     has_inset = draw_roc(ax, lines, view, inset_bottom=0.14 + 0.06 * len(lines) if has_room else 0.09)
+    for window in dict.fromkeys(partial.window for partial in partials.values() if partial):
+        mark_window(ax, window)
     set_title(ax, title or "; ".join(dict.fromkeys(map(_kind, results.values()))))
-    keys = {_labelled(name, _number(results[name])): key(line.look) for name, line in lines.items()}
+    keys = {_labelled(name, _number(results[name], partials[name])): key(line.look) for name, line in lines.items()}
     is_free = all(np.interp(0.3, line.fpr, line.tpr) >= 0.25 for line in lines.values())
     axes_legend(ax, keys, inside="lower right" if is_free and (has_room or not has_inset) else None)
     ax.set_box_aspect(1)
@@ -39,17 +50,18 @@ def plot_curves(results: Mapping[str, Any], ax: Axes, *, view: View = "auto", ti
 
 def plot_evaluation_curves(results: Mapping[str, Evaluation], ax: Axes, *, view: View = "auto") -> None:
     """The vertical average, whose area is the mean AUC."""
-    curves = {}
+    curves, partials = {}, {}
     for name, result in results.items():
         tally = result.measured.tally
         assert tally is not None
+        partials[name] = tally.partial_area
         curves[name] = tally.mean_curve(
             "vertical", most_points=None if len(tally.data.codes) < 200_000 else _MOST_VERTICES
         )
     titles = dict.fromkeys(quantity(result.title, [result.aggregate]) for result in results.values())
     is_average = any(len(curve.members) > 1 for curve in curves.values())
     title = f"{'Vertical average' if is_average else 'ROC curve'} for {'; '.join(titles)}"
-    plot_curves(curves, ax, view=view, title=title)
+    plot_with_partials(curves, partials, ax, view, title)
 
 
 @overlays(DifferenceBand, size=(4.6, 3.4))
@@ -125,7 +137,9 @@ def _kind(result: Any) -> str:
     return "ROC curve"
 
 
-def _number(result: Any) -> str:
+def _number(result: Any, partial: PartialArea | None) -> str:
+    if partial:
+        return f"partial AUC {number(partial.value)}"
     if isinstance(result, Confusion):
         return f"TPR {result.tpr:.3f}, FPR {result.fpr:.3f}"
     if isinstance(result, ThresholdBand) and len(result.curve.members) > 1:
@@ -134,5 +148,5 @@ def _number(result: Any) -> str:
     return f"{'area' if is_plain_area else 'AUC'} {result.auc:.3f}"
 
 
-def _labelled(name: str, number: str) -> str:
-    return f"{name} ({number})" if name else number
+def _labelled(name: str, words: str) -> str:
+    return f"{name} ({words})" if name else words

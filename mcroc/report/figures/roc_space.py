@@ -12,6 +12,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from mcroc.binary.partial import Window
 from mcroc.errors import check_choice
 from mcroc.inference.band_results import Band, ThresholdBand
 from mcroc.report.figures.style import MUTED, Look
@@ -87,6 +88,13 @@ def draw_roc(
             inset.tick_params(color=MUTED, length=1.5)
             return True
     return False
+
+
+def mark_window(ax: Axes, window: Window) -> None:
+    """Dotted lines where the range of a partial area ends."""
+    for end in {window.low, window.high} - {0, 1}:
+        draw = ax.axvline if window.axis == "fpr" else ax.axhline
+        draw(end, color=MUTED, linestyle=":", linewidth=0.8, zorder=0.6, label="_range")
 
 
 def draw_lines(ax: Axes, lines: Iterable[Line], *, scale: float = 1.0) -> Line2D:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
+from mcroc.binary.partial import WHOLE, PartialArea
 from mcroc.errors import InputError, check_choice
 from mcroc.inference.comparisons import Comparison
 from mcroc.inference.intervals import Interval
@@ -14,7 +15,7 @@ from mcroc.inference.multiple import ComparisonTable
 from mcroc.inference.parts import PartIntervals
 from mcroc.inference.ranks import PostHoc, Ranks
 from mcroc.report.figures.canvas import axes_legend, inches_of, key, set_title
-from mcroc.report.figures.curve_plots import plot_curves, plot_evaluation_curves
+from mcroc.report.figures.curve_plots import plot_evaluation_curves, plot_with_partials
 from mcroc.report.figures.dispatch import draws, overlays
 from mcroc.report.figures.heat_map import draw_matrix, shared_scale
 from mcroc.report.figures.ranges import Range, dodge, draw_ranges, label_rows
@@ -53,7 +54,9 @@ def plot_evaluations(
     elif show == "parts":
         if not 0 < len(first.curves) <= _MOST_PART_CURVES:
             raise InputError(f"{first.title} has {len(first.curves):,} curves; 1 to {_MOST_PART_CURVES} can be drawn.")
-        plot_curves(dict(first.curves.items()), ax, view=view, title=f"Parts of {title}")
+        window, areas = first.measured.window, first.parts.set_index("part")["auc"]
+        partials = {part: None if window == WHOLE else PartialArea(window, area) for part, area in areas.items()}
+        plot_with_partials(dict(first.curves.items()), partials, ax, view, f"Parts of {title}")
     elif all(result.measured.tally is not None for result in results.values()):
         plot_evaluation_curves(results, ax, view=view)
     else:

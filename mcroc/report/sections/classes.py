@@ -59,7 +59,9 @@ def section(subject: Subject) -> Iterator[Exhibit]:
     yield from _class_tests(subject)
 
 
-def spread_of_areas(subject: Subject, name: str, title: str, things: str, areas: pd.DataFrame) -> Drawing:
+def spread_of_areas(
+    subject: Subject, name: str, title: str, things: str, areas: pd.DataFrame, area: str = "AUC"
+) -> Drawing:
     """For more classes or pairs than can be named: how their AUCs are distributed."""
     preset, shares = subject.preset, np.linspace(0, 1, 201)
     canvas = Canvas(preset, panel_height=20 * preset.em, share=0.6 if preset.width > 4 else 1.0)
@@ -68,7 +70,7 @@ def spread_of_areas(subject: Subject, name: str, title: str, things: str, areas:
         look = subject.looks[model]
         sns.lineplot(own, x="auc", y="share", estimator=None, sort=False, ax=canvas.axes[0], **look.line)
     canvas.axes[0].locator_params(axis="x", nbins=4)
-    canvas.axes[0].set(xlabel="AUC", ylabel=f"Share of {things} at or below")
+    canvas.axes[0].set(xlabel=area, ylabel=f"Share of {things} at or below")
     keys = {model: key(subject.looks[model], marker=False) for model in quantiles["model"].unique()}
     caption = f"The distribution over all {areas.groupby('model').size().max():,} {things}."
     return Drawing(name, caption, canvas.finish(subject.heading(title), keys), quantiles)

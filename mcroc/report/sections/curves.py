@@ -15,7 +15,7 @@ from mcroc.io.files import safe_name
 from mcroc.report.exhibits import Drawing, Exhibit
 from mcroc.report.figures.canvas import Canvas, key, set_title
 from mcroc.report.figures.curve_plots import draw_difference, frame_difference
-from mcroc.report.figures.roc_space import Line, draw_roc
+from mcroc.report.figures.roc_space import Line, draw_roc, mark_window
 from mcroc.report.sections.subject import Subject
 from mcroc.report.wording import band_words, joined, number
 from mcroc.scores import Scores
@@ -73,7 +73,8 @@ def numbers_of(traces: Iterable[tuple[Mapping[str, str], Trace]]) -> pd.DataFram
     for about, trace in traces:
         bands = {} if trace.band is None else {band_words(trace.band): trace.band}
         for element, shape in {"curve": trace.curve, **bands}.items():
-            names.append({**about, "element": element, "auc": trace.auc})
+            areas = {"auc": trace.auc} | ({"partial_auc": trace.partial.value} if trace.partial else {})
+            names.append({**about, "element": element, **areas})
             frames.append(shape.to_frame())
     front = pd.DataFrame(names).take(np.repeat(np.arange(len(names)), list(map(len, frames))))
     return pd.concat([front.reset_index(drop=True), pd.concat(frames, ignore_index=True)], axis=1)
@@ -145,11 +146,12 @@ def _figure(subject: Subject, name: str, title: str, traces: Mapping[Averaging, 
         }
         like = like or list(lines.values())
         has_inset |= draw_roc(ax, lines, view, like=like)
+        if partial := next(iter(own.values())).partial:
+            mark_window(ax, partial.window)
         what = f"{averaging.capitalize()} average" if is_average else "ROC curve"
         set_title(ax, what + whose_bands(own), canvas.panel_width)
     first = next(iter(traces.values()))
-    area = "mean AUC" if is_average else "AUC"
-    keys = {f"{model} ({area} {number(trace.auc)})": key(subject.looks[model]) for model, trace in first.items()}
+    keys = {f"{model} ({_area(trace, is_average)})": key(subject.looks[model]) for model, trace in first.items()}
     numbers = numbers_of(
         ({"model": model, "averaging": averaging}, trace)
         for averaging, own in traces.items()
@@ -160,12 +162,22 @@ def _figure(subject: Subject, name: str, title: str, traces: Mapping[Averaging, 
     return Drawing(name, _caption(traces, is_average, has_inset), figure, numbers, methods)
 
 
+def _area(trace: Trace, is_average: bool) -> str:
+    """The number that the tables give for this strategy."""
+    if trace.partial:
+        return f"partial AUC {number(trace.partial.value)}"
+    return f"{'mean AUC' if is_average else 'AUC'} {number(trace.auc)}"
+
+
 def _caption(traces: Mapping[Averaging, Traces], is_average: bool, has_inset: bool) -> str:
     every = [(model, trace) for own in traces.values() for model, trace in own.items()]
     banded = list(dict.fromkeys(model for model, trace in every if trace.band is not None))
+    is_partial, is_vertical = every[0][1].partial is not None, is_average and "vertical" in traces
     sentences = {
-        "The vertical average is the mean TPR at each FPR, and its area is the mean AUC in the legend.": is_average
-        and "vertical" in traces,
+        "The vertical average is the mean TPR at each FPR, and its area is the mean AUC in the legend.": is_vertical
+        and not is_partial,
+        "The vertical average is the mean TPR at each FPR.": is_vertical and is_partial,
+        "A dotted line ends the range of the partial AUC in the legend.": is_partial,
         "The threshold average is the mean of both rates at each score; its area is not the mean AUC.": is_average
         and "threshold" in traces,
         "Each rectangle bounds both rates at the threshold of its marker.": any(

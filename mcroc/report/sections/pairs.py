@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from mcroc.binary.partial import WHOLE
 from mcroc.io.files import safe_name
 from mcroc.report.exhibits import Drawing, Exhibit
 from mcroc.report.figures.canvas import Canvas, set_title
@@ -25,20 +26,23 @@ def section(subject: Subject) -> Iterator[Exhibit]:
         has_plain |= is_plain
         file = "pairs" if is_plain else f"pairs-{safe_name(name)}"
         title = "AUC of each pair of classes" if is_plain else f"pairs of {strategies[name].title}"
+        area = "AUC" if getattr(strategies[name], "window", WHOLE) == WHOLE else "Partial AUC"
         if subject.n_classes > MOST_LABELLED:
             areas = pd.concat(
                 pd.DataFrame({"model": model, "auc": matrix.to_numpy()[~np.eye(len(matrix), dtype=bool)]})
                 for model, matrix in matrices.items()
             )
-            yield spread_of_areas(subject, f"areas-of-{file}", title, "pairs", areas.dropna())
+            yield spread_of_areas(subject, f"areas-of-{file}", title, "pairs", areas.dropna(), area)
             best = next(matrices[model] for model in subject.best_first if model in matrices)
             hardest = np.fmin(best.min(axis=0), best.min(axis=1)).nsmallest(_HARDEST).index
             matrices = {model: matrix.reindex(index=hardest, columns=hardest) for model, matrix in matrices.items()}
             title += f", among the {_HARDEST} of {subject.n_classes:,} with the hardest pairs"
-        yield _figure(subject, file, title, matrices, is_plain)
+        yield _figure(subject, file, title, matrices, area, is_plain)
 
 
-def _figure(subject: Subject, name: str, title: str, matrices: Mapping[str, pd.DataFrame], is_plain: bool) -> Drawing:
+def _figure(
+    subject: Subject, name: str, title: str, matrices: Mapping[str, pd.DataFrame], area: str, is_plain: bool
+) -> Drawing:
     preset, n_classes = subject.preset, max(map(len, matrices.values()))
     columns = 1 if preset.width <= 4 else 3 if n_classes <= 12 and len(matrices) != 4 else 2
     best = [model for model in subject.best_first if model in matrices][: columns * (1 if preset.width > 8 else 2)]
@@ -55,7 +59,7 @@ def _figure(subject: Subject, name: str, title: str, matrices: Mapping[str, pd.D
             ax.tick_params(labelleft=False)
         if position + canvas.columns < len(shown):
             ax.set_xlabel("")
-    bar = canvas.figure.colorbar(scale, ax=canvas.axes, aspect=20 * canvas.rows, pad=0.015, shrink=0.8, label="AUC")
+    bar = canvas.figure.colorbar(scale, ax=canvas.axes, aspect=20 * canvas.rows, pad=0.015, shrink=0.8, label=area)
     bar.outline.set_visible(False)
     heading = subject.heading(title) + (f"; the best {len(shown)} models" if len(shown) < len(matrices) else "")
     cells = {

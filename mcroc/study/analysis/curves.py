@@ -8,6 +8,7 @@ import numpy as np
 
 from mcroc.binary import polyline
 from mcroc.binary.averaging import Averaging, MeanCurve
+from mcroc.binary.partial import PartialArea
 from mcroc.errors import InputError
 from mcroc.inference.band_results import Band, ThresholdBand
 from mcroc.inference.bands import band_of
@@ -36,6 +37,7 @@ class Trace:
 
     curve: MeanCurve
     auc: float
+    partial: PartialArea | None
     band: Band | ThresholdBand | None = None
     notes: tuple[str, ...] = ()
 
@@ -94,9 +96,10 @@ def trace_of(strategy: Strategy, tally: Tally, averaging: Averaging, resampling:
             notes = (f"There is no band. {in_plain_words(error)}",)
         else:
             curve = _for_drawing(band.curve)
-            return Trace(curve, band.auc, replace(band, curve=curve), band.notes[len(tally.data.notes + tally.notes) :])
+            own_notes = band.notes[len(tally.data.notes + tally.notes) :]
+            return Trace(curve, band.auc, band.partial, replace(band, curve=curve), own_notes)
     curve = tally.mean_curve(averaging, most_points=min(MOST_ROWS, _MOST_VERTICES // n_curves))
-    return Trace(_for_drawing(curve), tally.mean_auc, None, notes)
+    return Trace(_for_drawing(curve), tally.mean_auc, tally.partial_area, None, notes)
 
 
 def _for_drawing(curve: MeanCurve) -> MeanCurve:
