@@ -17,7 +17,8 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+from unittest import mock
 
 Answer = TypeVar("Answer")
 Config = dict[str, Any]
@@ -31,6 +32,7 @@ TARGETS = {
     **{"vote": "class", "letter": "lettr", "satellite": "classes", "zoo": "type"},
 }
 
+FITTING = "Fitting: preprocessing, training and predicting"
 DRAWING = "Drawing: laying out and rendering figures"
 CURVES = "Computing the mean curves and bands that figures show"
 ESTIMATES = "Estimates, intervals and tests"
@@ -41,6 +43,15 @@ _PLACES = {
     CURVES: ("/mcroc/study/analysis/curves.py", "/mcroc/inference/bands.py"),
     ESTIMATES: ("/mcroc/study/analysis/estimates.py", "/mcroc/inference/"),
 }
+
+
+class Measured(NamedTuple):
+    """A run's seconds by place, the peak memory of its largest process, and its fits."""
+
+    seconds: Seconds
+    megabytes: float
+    n_fitted: int
+    n_reused: int
 
 
 def datasets() -> dict[str, Config]:
@@ -82,28 +93,24 @@ def sampling() -> Iterator[Seconds]:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def run(config: Config, out: Path, jobs: int) -> tuple[Seconds, float]:
-    """The main process's seconds by place, and the peak megabytes of the largest process."""
+def run(config: Config, out: Path, jobs: int) -> Measured:
     import mcroc
+    from mcroc.study import fitting
 
-    with sampling() as seconds:
-        failures = mcroc.run(config, out, jobs=jobs, progress=False).failures
-    if failures:
-        raise RuntimeError(f"A model failed: {failures[0]}")
+    outcomes, fit_study = [], fitting.fit_study
+
+    def keeping_outcome(*args: Any, **options: Any) -> fitting.Outcome:
+        outcomes.append(fit_study(*args, **options))
+        return outcomes[0]
+
+    with sampling() as seconds, mock.patch.object(fitting, "fit_study", keeping_outcome):
+        mcroc.run(config, out, jobs=jobs, progress=False)
+    (outcome,) = outcomes
+    if outcome.failures:
+        raise RuntimeError(str(outcome.failures[0]))
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
-
-
-def refit(config: Config, out: Path) -> tuple[int, int, float]:
-    """The fits that a second run makes and reuses, and the seconds that the stored ones once took."""
-    from mcroc.io.store import RunFolder
-    from mcroc.study.config import load_config
-    from mcroc.study.fitting import fit_study
-
-    with RunFolder.writing(out) as folder:
-        fits = [folder.fits.load(path.stem) for path in folder.fits.path.glob("*.npz")]
-        outcome = fit_study(load_config(config), folder, jobs=1, progress=False)
-    return outcome.n_fitted, outcome.n_reused, sum(fit.seconds for fit in fits if fit is not None)
+    seconds[FITTING] = outcome.fit_seconds
+    return Measured(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3), outcome.n_fitted, outcome.n_reused)
 
 
 def apart(function: Callable[..., Answer], *args: Any) -> tuple[float, Answer]:
@@ -114,29 +121,26 @@ def apart(function: Callable[..., Answer], *args: Any) -> tuple[float, Answer]:
 
 
 def time_study(config: Config, folder: Path) -> Iterator[str]:
-    one, (seconds, peak) = apart(run, config, folder / "one", 1)
-    yield f"One job: {one:.0f} s, with a peak of {peak:.0f} MB"
+    one, first = apart(run, config, folder / "one", 1)
+    yield f"One job: {one:.0f} s, with a peak of {first.megabytes:.0f} MB"
     two, _ = apart(run, config, folder / "two", 2)
     is_same = (folder / "one/results.csv").read_bytes() == (folder / "two/results.csv").read_bytes()
     yield f"Two jobs: {two:.0f} s, {one / two:.2f} times as fast, with {'the same' if is_same else 'DIFFERENT'} results"
-    again, (n_fitted, n_reused, fitting) = apart(refit, config, folder / "one")
-    yield f"A rerun makes {n_fitted} fits and reuses {n_reused}, in {again:.0f} s up to its report"
-    parts = {"Fitting: preprocessing, training and predicting": fitting}
-    parts |= {place: seconds[place] for place in (DRAWING, CURVES, ESTIMATES)}
+    again, rerun = apart(run, config, folder / "two", 2)
+    yield f"A rerun with two jobs makes {rerun.n_fitted} fits and reuses {rerun.n_reused}, in {again:.0f} s"
+    parts = {place: first.seconds[place] for place in (FITTING, DRAWING, CURVES, ESTIMATES)}
     parts["The rest: starting, reading, storing, tables and the page"] = one - sum(parts.values())
     yield "\n| With one job | Seconds | Share |\n|---|--:|--:|"
-    yield from (f"| {place} | {spent:.1f} | {spent / one:.0%} |" for place, spent in parts.items())
-    besides = one - fitting - seconds[DRAWING]
-    yield f"\nBesides fitting and drawing: {besides / one:.0%}. Computing curves and bands does not count as drawing."
-    yield f"If it did, since only figures use them: {(besides - seconds[CURVES]) / one:.0%}."
+    yield from (f"| {place} | {spent:.1f} | {spent / one:.1%} |" for place, spent in parts.items())
+    yield f"\nBesides fitting and drawing: {1 - (parts[FITTING] + parts[DRAWING]) / one:.1%}"
 
 
 def weigh(config: Config, name: str, counts: tuple[int, ...], folder: Path) -> Iterator[str]:
     yield f"\n| Data sets like {name}, two models, Hand-Till M | Peak MB of the largest process |\n|--:|--:|"
     lighter = config | {"models": {model: model for model in ("naive_bayes", "tree")}, "strategies": ["hand_till"]}
     for count in counts:
-        _, (_, peak) = apart(run, lighter | {"datasets": alike(name, count)}, folder / f"memory-{count}", 1)
-        yield f"| {count} | {peak:.0f} |"
+        _, measured = apart(run, lighter | {"datasets": alike(name, count)}, folder / f"memory-{count}", 1)
+        yield f"| {count} | {measured.megabytes:.0f} |"
 
 
 def main() -> None:

@@ -108,8 +108,8 @@ def store_reading(reading: Reading, settings: Settings, out: Location) -> None:
     first = reading.predictions[0]
     counts = np.bincount(first.truth, minlength=len(first.classes)).tolist()
     with RunFolder.writing(out) as folder:
-        if folder.manifest.get("models"):
-            raise InputError(f"{out} holds a study with fitted models. Choose another folder.")
+        if folder.holds_study:
+            raise InputError(f"{out} holds a study. Choose another folder.")
         folder.start(settings.model_dump(mode="json"))
         classes = dict(zip(first.classes, counts, strict=True))
         folder.describe_dataset(first.dataset, notes=list(reading.notes), n_rows=len(first.truth), classes=classes)

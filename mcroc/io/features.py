@@ -33,8 +33,6 @@ def read_features(
         declared = column in nominal or pa.types.is_dictionary(train.columns[column].type)
         if not declared and train.looks_numeric(column, count=None):
             features[column] = np.concatenate([_numeric(*part) for part in parts])
-            if _counts_rows(train, column):
-                notes.append(f"Feature {column!r} counts the rows. If it is an id, list it under drop.")
             continue
         features[column] = values = _nominal(parts, () if declared else MISSING_WORDS)
         if alike := spelled_alike(list(values.categories)):
@@ -44,8 +42,6 @@ def read_features(
             _refuse_units(train, column)
         if not declared and (gaps := sorted(MISSING_WORDS.intersection(names) - {"?"})):
             notes.append(f"In {column!r}, {listing(gaps)} is missing; to keep it, list the column under nominal.")
-        if len(names) > 20 and 2 * len(names) > len(train):
-            notes.append(f"Feature {column!r} is text that seldom repeats. If it is an id, list it under drop.")
     if not features:
         raise InputError(f"{train.source} has no feature columns.")
     return pd.DataFrame(features), notes

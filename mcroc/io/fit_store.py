@@ -15,13 +15,13 @@ from mcroc.io.files import atomic_write
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """One model's scores for the test rows of one split."""
+    """One model's scores for the test rows of one split. `seconds` is not stored, so equal fits are equal files."""
 
     scores: NDArray[np.float64]
     kind: Literal["probability", "margin", "label"]
     warnings: list[str]
     tuning: dict[str, Any]
-    seconds: float
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class FitStore:
     path: Path
 
     def save(self, key: str, fit: Fit) -> None:
-        details = {name: value for name, value in vars(fit).items() if name != "scores"}
+        details = {name: value for name, value in vars(fit).items() if name not in ("scores", "seconds")}
         with atomic_write(self.path / f"{key}.npz") as file:
             np.savez(file, scores=fit.scores, details=np.array(json.dumps(details)))
 

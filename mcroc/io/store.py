@@ -85,6 +85,11 @@ class RunFolder:
         """The data sets that have predictions, in the config's order."""
         return [name for name, entry in self.manifest["datasets"].items() if entry["models"]]
 
+    @property
+    def holds_study(self) -> bool:
+        """Whether a config made it, and not `mcroc eval`."""
+        return "datasets" in self.manifest.get("config", {})
+
     def predictions(self, dataset: str) -> list[Predictions]:
         """Read one data set's predictions, a model each, in the config's order."""
         check_choice("data set", dataset, self.manifest["datasets"])

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from mcroc.errors import listing
 from mcroc.learners.tuning import TunedLearner
 from mcroc.study.config import Config, load_config
-from mcroc.study.leaks import duplicates_across_splits, suspect_features
 from mcroc.study.plan import Plan, plans
 
 
@@ -65,13 +65,14 @@ def check_study(config: str | PathLike[str] | Mapping[str, Any] | Config) -> Stu
 
 
 def _check_dataset(plan: Plan) -> DatasetCheck:
-    findings, summary = list(plan.details["notes"]), []
+    findings, summary = plan.notes_and_leaks(), []
     if (dataset := plan.dataset) is not None:
         n_rows, n_features = dataset.features.shape
         summary.append(f"{n_rows} rows, {_count(n_features, 'feature')}, {len(dataset.classes)} classes")
         if plan.splits:
             summary.append(_splitting(plan.details["splitting"]))
-            findings += [*suspect_features(dataset), *duplicates_across_splits(dataset, plan.splits)]
+    if earlier := plan.details.get("same_cases_as"):
+        findings.append(f"It holds the same cases as {listing(earlier)}, so across data sets they count once.")
     if plan.stored:
         summary.append(f"stored predictions of {', '.join(one.model for one in plan.stored)}")
     return DatasetCheck(plan.name, "; ".join(summary), len(plan.splits), tuple(findings))

@@ -25,6 +25,7 @@ from mcroc.study.model_config import describe_learner
 from mcroc.study.plan import Plan, plans
 from mcroc.study.splits import Split, Stream
 
+_USUAL_DUPLICATES = 0.05  # of the test rows: too few to earn a warning in the report
 _KILLED = "Its worker died, and died again when the fit was retried alone: a crash, or too little memory."
 
 
@@ -65,7 +66,13 @@ def fit_study(
     _check_inputs_survive(config, folder)
     learners = config.learners()
     models = {name: _Model.of(name, learner) for name, learner in learners.items()}
-    entries = {plan.name: (plan.details, len(plan.splits)) for plan in plans(config, learners)}
+    entries = {
+        plan.name: (
+            plan.details | {"notes": plan.notes_and_leaks(usual_duplicates=_USUAL_DUPLICATES)},
+            len(plan.splits),
+        )
+        for plan in plans(config, learners)
+    }
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
     with (
         open_workers(jobs=jobs, executor=executor) as workers,
@@ -93,6 +100,8 @@ def fit_study(
 
 
 def _check_inputs_survive(config: Config, folder: RunFolder) -> None:
+    if folder.manifest and not folder.holds_study:
+        raise InputError(f"{folder.path} holds predictions that `mcroc eval` stored. Choose another folder.")
     inputs = [path for table in config.predictions.values() for path in table.path]
     inputs += [path for table in config.datasets.values() for path in (table.path, table.test_path) if path]
     for path in inputs:

@@ -15,6 +15,8 @@ from mcroc.learners.learner import Learner
 from mcroc.learners.tuning import TunedLearner
 from mcroc.study.config import Config
 from mcroc.study.fingerprint import dataset_digest
+from mcroc.study.leaks import leak_warnings
+from mcroc.study.same_cases import SeenCases
 from mcroc.study.sources import load_dataset
 from mcroc.study.splits import Split, make_splits, review_splits
 from mcroc.study.stored import read_stored
@@ -34,20 +36,27 @@ class Plan:
     splits: list[Split] = field(default_factory=list)
     stored: list[Predictions] = field(default_factory=list)
 
+    def notes_and_leaks(self, *, usual_duplicates: float = 0.0) -> list[str]:
+        """The entry's notes, and the signs that the data would flatter a model, which take longer to find."""
+        leaks = leak_warnings(self.dataset, self.splits, usual_duplicates) if self.dataset else []
+        return [*self.details["notes"], *leaks]
+
 
 def plans(config: Config, learners: Mapping[str, Learner | TunedLearner]) -> Iterator[Plan]:
     """Every data set's plan, in the config's order."""
-    names = set()
+    names, seen = set(), SeenCases()
     for source in config.datasets | config.predictions_by_dataset():
         with _about(source):
-            for plan in _plans_of(source, config, learners):
+            for plan in _plans_of(source, config, learners, seen):
                 if plan.name in names:
                     raise InputError(f"Two data sets would be called {plan.name!r}.")
                 names.add(plan.name)
                 yield plan
 
 
-def _plans_of(source: str, config: Config, learners: Mapping[str, Learner | TunedLearner]) -> Iterator[Plan]:
+def _plans_of(
+    source: str, config: Config, learners: Mapping[str, Learner | TunedLearner], seen: SeenCases
+) -> Iterator[Plan]:
     files = config.predictions_by_dataset().get(source, {})
     if source not in config.datasets:
         stored = read_stored(source, files)
@@ -58,6 +67,8 @@ def _plans_of(source: str, config: Config, learners: Mapping[str, Learner | Tune
     for learner in learners.values():
         learner.check_classes(dataset.classes)
     details = _describe(dataset, _positive(dataset, table.positive))
+    if earlier := seen.add(dataset, table):
+        details["same_cases_as"] = earlier
     splits, scheme = make_splits(dataset, table.cv or config.cv, config.seed) if learners else ([], None)
     stored = read_stored(source, files, dataset, splits, details["positive"], taken=learners)
     for name, sweep, varied in variants(dataset, table, splits, config.seed):

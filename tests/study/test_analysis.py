@@ -86,7 +86,7 @@ def test_across_data_sets_each_counts_once_and_gaps_are_not_averaged():
     across = across_datasets(results, entries, 0.95)
     assert {name: ranks.n_datasets for name, ranks in across.ranks.items()} == {"ova": 5, "vus": 4}
     assert across.notes == [
-        "'a', 'g' are the same data, so only 'g' counts across data sets.",
+        "'a', 'g' hold the same cases, so only 'g' counts across data sets.",
         "Ranks by 'ova' leave out 'b', where a model has no value or only a bound.",
         "Ranks by 'vus' leave out 'b', 'c', where a model has no value or only a bound.",
     ]

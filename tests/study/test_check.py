@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mcroc.study.check import check_study
-from tests.study.helpers import IRIS, Unreliable, frame
+from tests.study.helpers import IRIS, Unreliable, frame, study
 
 TABLE = frame((40, 40, 40))
 CODES = TABLE.y.map({"a": 0, "b": 1, "c": 2})
@@ -37,12 +37,13 @@ def test_fits_are_counted_over_grids_sweeps_and_tuning():
         ([f"case {k}" for k in range(120)], "looks like an id"),
         (TABLE.y.str.upper(), "copy of the target"),
         (CODES.where(TABLE.index > 0, (CODES + 1) % 3), "copy of the target"),
+        (CODES.where(TABLE.index > 2, (CODES + 1) % 3), "copy of the target"),
         (CODES.replace(2, np.nan), "copy of the target"),
         (CODES + RNG.uniform(0, 0.9, 120), "copy of the target"),
     ],
 )
 def test_a_leaking_feature_is_found(column, message):
-    *_, finding = findings(TABLE.assign(leak=column))
+    (finding,) = findings(TABLE.assign(leak=column))
     assert finding.startswith("Feature 'leak'")
     assert message in finding
 
@@ -64,3 +65,9 @@ def test_duplicates_count_only_across_folds():
 
 def test_a_class_too_small_for_the_folds_is_found():
     assert findings(frame((40, 40, 4))) == ("Class 'c' (4 rows) is missing from 1 of 5 test sets.",)
+
+
+def test_a_run_keeps_the_warnings_for_its_report(tmp_path):
+    table = pd.concat([TABLE.assign(leak=CODES)] * 2)
+    outcome, _ = study(tmp_path, {"datasets": {"d": {"frame": table, "target": "y"}}, "models": {"m": "naive_bayes"}})
+    assert [words in " ".join(outcome.notes) for words in ("copy of the target", "have a duplicate")] == [True, True]

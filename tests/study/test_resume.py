@@ -8,8 +8,11 @@ import time
 import pytest
 
 from mcroc.errors import InputError
+from mcroc.io.prediction_files import read_predictions
 from mcroc.io.store import RunFolder
+from mcroc.pipeline import store_reading
 from mcroc.study import fingerprint
+from mcroc.study.settings import Settings
 from tests.study.helpers import IRIS, TREES, Unreliable, frame, stored_bytes, study
 
 SMALL = {"datasets": {"d": {"frame": frame(), "target": "y"}}, "models": {"m": TREES}, "cv": {"folds": 2}}
@@ -159,3 +162,23 @@ def test_two_workers_give_the_numbers_of_one_while_a_model_kills_them(tmp_path):
     assert "worker died" in outcome.failures[0].error
     assert [one.model for one in run.predictions("iris")] == ["trees", "after"]
     assert stored_bytes(tmp_path / "one").items() < stored_bytes(tmp_path / "two").items()
+
+
+def test_equal_fits_are_equal_files(tmp_path):
+    for name in "ab":
+        study(tmp_path / name, SMALL)
+    first, second = ({file.name: file.read_bytes() for file in (tmp_path / name / "fits").iterdir()} for name in "ab")
+    assert (len(first), first) == (2, second)
+
+
+def test_a_study_and_stored_predictions_never_replace_each_other(tmp_path):
+    (tmp_path / "in.csv").write_text("y,score\n0,0.1\n1,0.9\n0,0.4\n1,0.3\n")
+    reading, settings = read_predictions([tmp_path / "in.csv"]), Settings.parse({})
+    store_reading(reading, settings, tmp_path / "eval")
+    study(tmp_path / "study", {"predictions": {"p": {"path": tmp_path / "in.csv"}}})
+    before = [stored_bytes(tmp_path / name) for name in ("eval", "study")]
+    with pytest.raises(InputError, match="that `mcroc eval` stored"):
+        study(tmp_path / "eval", SMALL)
+    with pytest.raises(InputError, match="holds a study"):
+        store_reading(reading, settings, tmp_path / "study")
+    assert [stored_bytes(tmp_path / name) for name in ("eval", "study")] == before

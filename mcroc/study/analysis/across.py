@@ -47,18 +47,23 @@ def across_datasets(results: pd.DataFrame, entries: Entries, confidence_level: f
 
 
 def _independent(entries: Entries, notes: list[str]) -> list[str]:
-    """Of a sweep's variants, or of one data set listed twice, only the one with the most rows."""
+    """Of a sweep's variants, or of data sets with the same cases, only the one with the most rows and features."""
 
-    def n_rows(name: str) -> int:
+    def size(name: str) -> tuple[int, int]:
         splitting = entries[name].get("splitting") or {}
-        return sum(splitting.get("train_rows", ())) + sum(splitting.get("test_rows", ()))
+        n_rows = sum(splitting.get("train_rows", ())) + sum(splitting.get("test_rows", ()))
+        return n_rows, entries[name].get("n_features", 0)
 
-    by_content: dict[str, list[str]] = {}
+    content = {name: entry.get("sha256") or name for name, entry in entries.items()}
     for name, entry in entries.items():
-        by_content.setdefault(entry.get("sha256") or name, []).append(name)
-    kept = [max(names, key=n_rows) for names in by_content.values()]
+        linked = {content[other] for other in entries if entries[other].get("source") in entry.get("same_cases_as", ())}
+        content = {other: content[name] if key in linked else key for other, key in content.items()}
+    by_content: dict[str, list[str]] = {}
+    for name, key in content.items():
+        by_content.setdefault(key, []).append(name)
+    kept = [max(names, key=size) for names in by_content.values()]
     notes += [
-        f"{listing(names)} are the same data, so only {name!r} counts across data sets."
+        f"{listing(names)} hold the same cases, so only {name!r} counts across data sets."
         for name, names in zip(kept, by_content.values(), strict=True)
         if len(names) > 1
     ]
