@@ -76,4 +76,4 @@ def _combine(columns: Integers, factors: Floats, values: Floats) -> Floats:
     total = np.zeros(len(values))
     for column, factor in zip(columns, factors, strict=True):
         total += factor * values[:, column]
-    return total
+    return np.where(np.isnan(total), 0, total)  # two equal infinities differ by nothing

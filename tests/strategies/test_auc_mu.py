@@ -79,3 +79,8 @@ def test_bare_costs_follow_labels_when_the_columns_are_named_in_another_order():
     strategy = mcroc.AucMu(costs=[[0, 1, 9], [2, 0, 1], [1, 5, 0]])
     shuffled = pd.DataFrame(scores)[[2, 0, 1]]
     assert mcroc.auc(y, shuffled, strategy, labels=labels) == pytest.approx(mcroc.auc(y, scores, strategy))
+
+
+def test_two_scores_of_minus_infinity_tie_like_two_probabilities_of_zero():
+    y, crisp = [0, 1, 2, 0, 1, 2], np.eye(3)[[0, 1, 2, 2, 1, 1]]
+    assert mcroc.auc(y, np.where(crisp > 0, 0, -np.inf), "auc_mu") == mcroc.auc(y, crisp, "auc_mu") < 1
