@@ -35,7 +35,8 @@ def build_estimator(use: Any, params: Mapping[str, Any]) -> Any:
         values = {name: value for name, value in values.items() if "__" in name}
     else:
         _check_classifier_class(type(use), use)
-        estimator = base.clone(use, safe=False)
+        estimator = use
+    estimator = _cloned(estimator)
     for name, value in values.items():
         check_choice(f"{type(estimator).__name__} parameter", name, parameters(estimator))
         estimator.set_params(**{name: value})
@@ -45,7 +46,21 @@ def build_estimator(use: Any, params: Mapping[str, Any]) -> Any:
 
 def parameters(estimator: Any) -> dict[str, Any]:
     """Every parameter, those of inner estimators included; none for a class without `get_params`."""
-    return estimator.get_params() if hasattr(estimator, "get_params") else {}
+    try:
+        return estimator.get_params() if hasattr(estimator, "get_params") else {}
+    except (AttributeError, RuntimeError) as error:
+        raise InputError(
+            f"Cannot read the parameters of {type(estimator).__name__}: {error}. By scikit-learn's rules, its "
+            "__init__ names each argument and stores it, unchanged, in an attribute of that name."
+        ) from error
+
+
+def _cloned(estimator: Any) -> Any:
+    parameters(estimator)
+    try:
+        return base.clone(estimator, safe=False)
+    except (TypeError, RuntimeError) as error:
+        raise InputError(f"Cannot make a fresh {type(estimator).__name__} for each fit: {error}") from error
 
 
 def _parameter_value(value: Any) -> Any:

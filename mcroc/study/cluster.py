@@ -1,6 +1,7 @@
 """Workers on a Dask distributed cluster, with no disk shared between the machines."""
 
 import asyncio
+import logging
 import pickle
 import sys
 import time
@@ -126,4 +127,14 @@ def connect(scheduler: Any) -> Iterator[ClusterWorkers]:
     try:
         yield ClusterWorkers(client)
     finally:
+        _close_quietly(client)
+
+
+def _close_quietly(client: Any) -> None:
+    """A client that is trying to reconnect logs a long traceback as it closes."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
         client.close()
+    finally:
+        logger.disabled = was_disabled

@@ -30,7 +30,10 @@ class Table(BaseModel):
         try:
             return cls.model_validate(values, context={"base": base or Path.cwd()})
         except ValidationError as error:
-            raise InputError(f"{source}: " + "\n".join(map(_message, error.errors()))) from None
+            faults = error.errors()
+            parents = {fault["loc"][:-1] for fault in faults}  # pydantic also calls a list of bad items too short
+            faults = [fault for fault in faults if fault["type"] != "too_short" or fault["loc"] not in parents]
+            raise InputError(f"{source}: " + "\n".join(map(_message, faults))) from None
 
     @model_validator(mode="before")
     @classmethod

@@ -2,6 +2,7 @@ import json
 from dataclasses import dataclass
 
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 
 from mcroc.errors import InputError
 from mcroc.strategies import get_strategy
@@ -107,3 +108,30 @@ def test_an_unregistered_instance_never_reads_back_as_another_strategy():
     stored = Settings.parse({"strategies": [Impostor()]}).model_dump(mode="json")
     with pytest.raises(InputError, match="Unknown strategy"):
         Settings.from_manifest({"config": stored})
+
+
+def test_a_bad_item_is_one_fault():
+    datasets = {"iris": {"builtin": "iris", "skew": {"classes": "setosa", "keep": [0]}}}
+    with pytest.raises(InputError, match=r"keep\[0\]: Input should be greater than 0, but got 0.$"):
+        load_config({"datasets": datasets, "models": {"m": "tree"}})
+
+
+class Hides(ClassifierMixin, BaseEstimator):
+    def __init__(self, k=1):
+        self._k = k
+
+    def fit(self, X, y): ...
+
+    def predict(self, X): ...
+
+
+class Changes(Hides):
+    def __init__(self, k=(1,)):
+        self.k = list(k)
+
+
+@pytest.mark.parametrize("as_instance", [False, True])
+@pytest.mark.parametrize(("model", "message"), [(Hides, "an attribute of that name"), (Changes, "modifies parameter")])
+def test_a_model_that_breaks_scikit_learns_rules_is_bad_input(model, message, as_instance):
+    with pytest.raises(InputError, match=message):
+        load_config({"datasets": IRIS, "models": {"m": model() if as_instance else model}}).learners()
