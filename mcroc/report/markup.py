@@ -25,6 +25,13 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "*": "{*}",
     "−": "$-$",
 }
+# Signs and lone Greek letters, which pdfLaTeX has only in mathematics. A Greek word stays text.
+_COMMANDS = """leq geq neq approx infty in alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi
+pi rho sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"""
+_MATHEMATICS = {
+    sign: f"$\\{name}$" for sign, name in zip("≤≥≠≈∞∈αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _COMMANDS.split(), strict=True)
+}
+_GREEK = "[\u0370-\u03ff]"
 _LATEX_MARKS = {"": "%s", "best": r"\textbf{%s}", "level": r"\underline{%s}", "untested": r"%s$^\dagger$"}
 _MARKDOWN_MARKS = {"": "%s", "best": "**%s**", "level": "*%s*", "untested": "%s†"}
 _PAGE_WIDTH = 345  # points: the text of LaTeX's article class
@@ -51,6 +58,9 @@ def latex_text(text: str) -> str:
     a\\&b\\_50\\% -{}-
     """
     escaped = "".join(_LATEX.get(char, char) for char in one_line(text))
+    escaped = re.sub(
+        f"(?<!{_GREEK}){_GREEK}(?!{_GREEK})|[≤≥≠≈∞∈]", lambda one: _MATHEMATICS.get(one[0], one[0]), escaped
+    )
     return re.sub(r"([-',])(?=\1)", r"\1{}", escaped)  # doubled, these are ligatures
 
 

@@ -87,3 +87,8 @@ def test_latex_tables_fit_the_page(tmp_path):
         log.returncode,
         re.findall("Overfull.*|Float too large.*", (tmp_path / "all.log").read_text("latin-1")),
     ) == (0, [])
+
+
+def test_signs_and_lone_greek_letters_need_no_other_engine_but_a_greek_word_stays_text():
+    assert latex_text("α ≥ 2, Δx") == r"$\alpha$ $\geq$ 2, $\Delta$x"  # noqa: RUF001
+    assert latex_text("γάτα") == "γάτα"

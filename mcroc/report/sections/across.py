@@ -1,5 +1,6 @@
 """The part of the report that is about all the data sets together."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -128,9 +129,10 @@ def _pairs_table(name: str, title: str, ranks: Ranks, *, is_detail: bool) -> Tex
     )
     caption = f"Pairs of models on {ranks.n_datasets} data sets, by {title}."
     if (test := ranks.friedman) is not None:
+        statistic = f"{test.f:.3g}" if math.isfinite(test.f) else "infinite, as all data sets give one order"
         caption += (
             f" Friedman's chi-square is {test.chi_square:.3g} ({p_clause(test.p_chi_square)}); "
-            f"Iman-Davenport F is {test.f:.3g} ({p_clause(test.p_value)})."
+            f"Iman-Davenport F is {statistic} ({p_clause(test.p_value)})."
         )
     header = ("Models", "Win / tie / loss", "Median difference", *tests.values())
     return TextTable(name, caption, header, body, is_detail=is_detail or len(body) > 15)
