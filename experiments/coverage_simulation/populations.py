@@ -33,6 +33,7 @@ FAMILIES = {
     "heavy": (_HEAVY, _HEAVY),
     "bimodal": (_mixture(0.3, -4), Z),
     "outliers": (_mixture(0.025, -9), _mixture(0.025, 9)),
+    "mislabelled": (_mixture(0.07, -9), _mixture(0.07, 9)),
     "exponential": (_EXPONENTIAL, _EXPONENTIAL),
     "uniform": (special.ndtr(Z), special.ndtr(Z)),
     "tied": (Z, Z),

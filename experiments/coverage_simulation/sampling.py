@@ -32,11 +32,14 @@ class Scenario:
     random_counts: bool = False
     weights: Literal["lognormal", "informative"] | None = None
     groups: Groups | None = None
+    curve: str | None = None  # the strategy for bands, if not the trial's own choice
 
     def __str__(self) -> str:
         sizes = "/".join(map(str, self.sizes)) if len(set(self.sizes)) > 1 else f"{len(self.sizes)} x {self.sizes[0]}"
         extras = (self.random_counts and "random counts", self.weights and f"{self.weights} weights", self.groups)
-        return ", ".join([f"{self.family} {self.auc}", sizes, *(str(extra) for extra in extras if extra)])
+        return ", ".join(
+            [f"{self.family} {self.auc}", sizes, *(str(extra) for extra in (*extras, self.curve) if extra)]
+        )
 
     @property
     def world(self) -> Population:

@@ -122,4 +122,20 @@ RECHECK: dict[str, list[Scenario] | list[Study]] = {
         Scenario("exponential", 0.8, (120, 120), groups=Groups(12, 0.3)),
         Scenario("uniform", 0.9, (1500, 1500)),
     ],
+    "bands": [
+        Scenario("mislabelled", 0.8, (30,) * 8),
+        Scenario("mislabelled", 0.82, (120,) * 4, curve="hand_till"),
+        Scenario("mislabelled", 0.78, (300, 100, 40, 25), random_counts=True, curve="pairwise"),
+        Scenario("outliers", 0.9, (25,) * 6, curve="hand_till"),
+        Scenario("outliers", 0.94, (60,) * 12),
+        Scenario("heavy", 0.9, (50,) * 7, weights="lognormal"),
+        Scenario("uniform", 0.75, (600,) * 4),
+        Scenario("mislabelled", 0.82, (35,) * 10, curve="hand_till"),
+    ],
+    "cross_validated": [
+        Study("lda", 0.8, (600, 600)),
+        Study("lda", 2.5, (500, 500), folds="unequal"),
+        Study("lda", 1, (450, 450), n_folds=4, n_repeats=2, folds="offset"),
+        Study("tree", 1.2, (900, 330), n_folds=3),
+    ],
 }

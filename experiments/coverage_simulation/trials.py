@@ -91,6 +91,8 @@ def _rectangle_outcomes(name: str, band: Any, truth: Any) -> Iterator[Outcome]:
 
 def _curve_name(setting: Scenario | Study) -> str:
     """Bands are costly, so three-class settings take turns among the strategies."""
+    if isinstance(setting, Scenario) and setting.curve:
+        return setting.curve
     if len(setting.sizes) == 3:
         return ("ova", "pairwise", "ova_micro", "hand_till")[zlib.crc32(str(setting).encode()) % 4]
     return "hand_till" if len(setting.sizes) == 2 else "ova"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcroc.compiled import kernel
-from mcroc.inference.phantom import Draws
+from mcroc.inference.phantom import Blur, Draws
 from mcroc.results import Floats, Integers
 
 Edges = tuple[Floats, Floats]
@@ -40,7 +40,41 @@ def simultaneous_edges(draws: Draws, alpha: float, *, is_mean: bool = False) -> 
     _lower_depths(inset - draws.high, flipped_highs, depths)
     depth = int(np.partition(depths, allowed)[allowed]) - 1
     place = max(depth, 1) - 1
-    return (lows[:, place].astype(np.float64), -flipped_highs[:, place].astype(np.float64)), depth >= 1
+    edges = lows[:, place].astype(np.float64), -flipped_highs[:, place].astype(np.float64)
+    return (edges if draws.blur is None else with_corners(edges, draws.blur)), depth >= 1
+
+
+def with_corners(edges: Edges, blur: Blur) -> Edges:
+    """Widen a band to hold the corners that noise in FPR rounds off.
+
+    Where all curves jump at one FPR, their mean shows a ramp, and more curves make the band narrower but the ramp
+    no steeper. So each edge must also hold its own straight continuation from beyond the blur.
+    """
+    (low, high), fpr, reach = edges, blur.fpr, blur.reach
+
+    def from_left(edge: Floats, start: float) -> Floats:
+        return _continued(edge, fpr, reach, start)
+
+    def from_right(edge: Floats, end: float) -> Floats:
+        return _continued(edge[::-1], 1 - fpr[::-1], reach, end)[::-1]
+
+    if blur.rises:
+        low, high = np.minimum(low, from_left(low, 0.0)), np.maximum(high, from_right(high, 1.0))
+        return np.maximum.accumulate(low), np.minimum.accumulate(high[::-1])[::-1]
+    return (
+        np.min([low, from_left(low, low[0]), from_right(low, low[-1])], axis=0).clip(min=-1),
+        np.max([high, from_left(high, high[0]), from_right(high, high[-1])], axis=0).clip(max=1),
+    )
+
+
+def _continued(edge: Floats, fpr: Floats, reach: float, start: float) -> Floats:
+    """At each point, the line through the edge one and two reaches before it. At an FPR of 0 the edge is `start`."""
+    x, y = np.append(0, fpr), np.append(start, edge)
+    angles = np.arcsin(np.sqrt(x))
+    near = np.maximum(np.searchsorted(angles, angles - reach, "right") - 1, 0)
+    far = near[near]
+    slopes = np.divide(y[near] - y[far], x[near] - x[far], out=np.zeros(len(x)), where=near > far)
+    return (y[near] + slopes * (x - x[near]))[1:]
 
 
 @kernel

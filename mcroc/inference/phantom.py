@@ -5,7 +5,7 @@ Here each curve gets one unseen negative and one unseen positive, each with the 
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -38,14 +38,24 @@ _COST_OF_AN_ENTRY, _COST_OF_A_CURVE, _COST_OF_A_THRESHOLD = 3, 700, 6
 
 
 @dataclass(frozen=True, eq=False)
+class Blur:
+    """How far along the arcsine root of `fpr` a mean of curves is smeared by more than its draws spread."""
+
+    fpr: Floats
+    reach: float
+    rises: bool = True  # a difference of curves need not
+
+
+@dataclass(frozen=True, eq=False)
 class Draws:
     """A row for each point and a column for each draw."""
 
     low: Floats
     high: Floats
+    blur: Blur | None = None
 
     def minus(self, other: "Draws") -> "Draws":
-        return Draws(self.low - other.high, self.high - other.low)
+        return Draws(self.low - other.high, self.high - other.low, self.blur and replace(self.blur, rises=False))
 
 
 class _Curves(NamedTuple):
@@ -66,7 +76,15 @@ def height_draws(tally: Tally, grid: Floats, n_resamples: int, seed: int, *, mir
     """The mean curve's heights at the rising FPRs of `grid`; if `mirrored`, specificities at false-negative rates."""
     work = check_size(tally, n_resamples)
     read = partial(phantom_heights, grid=Grid.of(grid))
-    return _draw(tally, _prepare(tally, None, mirrored), read, n_resamples, seed, work)
+    curves = _prepare(tally, None, mirrored)
+    return replace(_draw(tally, curves, read, n_resamples, seed, work), blur=_blur(tally, curves.phantoms, grid))
+
+
+def _blur(tally: Tally, phantoms: Phantoms, grid: Floats) -> Blur | None:
+    """The standard error of one curve's FPR, times sqrt(log K): where a normal tail sinks to 1 / sqrt(K)."""
+    n_curves = len(np.unique(phantoms.units[:, 0]))
+    variance = phantoms.shares @ phantoms.masses[:, 0] / gamma_shape(tally.data) / 4
+    return Blur(grid, float(np.sqrt(variance * np.log(n_curves)))) if n_curves > 1 else None
 
 
 def rate_draws(tally: Tally, thresholds: Floats, n_resamples: int, seed: int) -> Draws:

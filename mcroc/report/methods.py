@@ -173,6 +173,8 @@ def _curves(study: Study, chapters: Sequence[Chapter]) -> Iterator[str]:
                 "The phantom-case bootstrap gives the cases random Gamma weights, and adds to each curve one unseen "
                 "negative and one unseen positive, placed once at their worst and once at their best."
             )
+            if curves.band == "simultaneous" and "vertical" in curves.averaging:
+                yield "A band around a vertical mean of curves is widened to hold corners that averaging rounds off."
         if "threshold" in curves.averaging:
             yield "A threshold average has rectangles that bound both rates at once."
         if (study.results["aggregate"] == "fold_mean").any():

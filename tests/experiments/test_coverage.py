@@ -63,6 +63,12 @@ def test_bands_and_rectangles_cover():
     assert found.width.max() < 0.4
 
 
+def test_the_band_of_a_mean_holds_a_jump_that_all_its_curves_share():
+    found = outcomes("bands", Scenario("outliers", 0.93, (40,) * 5, curve="hand_till"), 20).set_index("claim")
+    assert found.held["simultaneous band"] >= 0.95
+    assert found.width["simultaneous band"] < 0.22
+
+
 def test_equal_models_are_rarely_called_different():
     assert outcomes("tests", Scenario("normal", 0.6, (300, 10)), 600).held.min() >= 0.93
 
