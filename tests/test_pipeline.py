@@ -109,6 +109,23 @@ def test_a_sweep_is_drawn_and_is_one_data_set(tmp_path):
     run = run_here(STUDY | QUICK | {"datasets": datasets, "strategies": "ova"}, tmp_path)
     assert run.ranks == {}
     assert sorted(pd.read_csv(tmp_path / "curves/sweep-iris.csv")["train_rows"].unique()) == [22, 75]
+    methods = (tmp_path / "tables/methods.tex").read_text(encoding="utf-8")
+    assert " on iris by " in methods
+    assert r"Variants of iris differ in the size of the training sets: 30\% and 100\%." in methods
+
+
+@pytest.mark.usefixtures("only_estimates")
+def test_the_methods_name_each_interval_once_and_cite_each_strategy(tmp_path):
+    datasets = {
+        "large": {"frame": frame((30, 30, 30)), "target": "y"},
+        "tiny": {"frame": frame((9, 9, 6)), "target": "y"},
+    }
+    strategies = [mcroc.Partial(fpr=(0, 0.5)), "auc_mu", "ecoc", "vus"]
+    run_here(STUDY | QUICK | {"datasets": datasets, "strategies": strategies}, tmp_path)
+    methods, bibtex = ((tmp_path / name).read_text("utf-8") for name in ("tables/methods.tex", "references.bib"))
+    assert (methods.count("Wilson's"), methods.count("Newcombe's")) == (1, 1)
+    for key in ("hand2001", "mcclish1989", "kleiman2019", "dietterich1995", "mossman1999"):
+        assert (f"cite{{{key}}}" in methods, f"{{{key}," in bibtex) == (True, True)
 
 
 def test_one_job_is_one_thread(finished, tmp_path, monkeypatch):

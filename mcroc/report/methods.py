@@ -7,6 +7,8 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
+import pandas as pd
+
 from mcroc.report.chapters import Chapter
 from mcroc.report.decision_tables import NUMBERS_NAME
 from mcroc.report.markup import latex_text
@@ -14,20 +16,30 @@ from mcroc.report.sections.across import Study
 from mcroc.report.summary import strategy_titles
 from mcroc.report.wording import counted, joined
 from mcroc.results import percent
+from mcroc.strategies import Partial, Strategy, get_strategy
 
 # By key in templates/references.bib.
 CITATIONS = {
     "delong1988": "DeLong et al. 1988",
     "demsar2006": "Demšar 2006",
+    "dietterich1995": "Dietterich and Bakiri 1995",
     "fawcett2006": "Fawcett 2006",
     "hand2001": "Hand and Till 2001",
     "holm1979": "Holm 1979",
+    "kleiman2019": "Kleiman and Page 2019",
+    "mcclish1989": "McClish 1989",
     "mossman1999": "Mossman 1999",
     "newcombe2006": "Newcombe 2006",
     "pedregosa2011": "Pedregosa et al. 2011",
     "provost2003": "Provost and Domingos 2003",
 }
-_SOURCES = {"hand_till": "hand2001", "ova_weighted": "provost2003", "vus": "mossman1999"}
+_SOURCES = {
+    "auc_mu": "kleiman2019",
+    "ecoc": "dietterich1995",
+    "hand_till": "hand2001",
+    "ova_weighted": "provost2003",
+    "vus": "mossman1999",
+}
 # By the start of a finding's name.
 _DECISIONS = {
     "rules": "the expected cost of each model's decision rule",
@@ -92,7 +104,9 @@ def _data(manifest: Mapping[str, Any]) -> Iterator[str]:
     schemes: dict[str, list[str]] = {}
     for name, entry in entries.items():
         if entry.get("splitting"):
-            schemes.setdefault(splitting_words(entry["splitting"]), []).append(name)
+            names = schemes.setdefault(splitting_words(entry["splitting"]), [])
+            if (source := entry.get("source", name)) not in names:
+                names.append(source)
     if fitted:
         models = [f"{name} ({model['class'].rpartition('.')[2]})" for name, model in fitted.items()]
         designs = [f"{joined(names)} by {scheme}" for scheme, names in schemes.items()]
@@ -102,6 +116,7 @@ def _data(manifest: Mapping[str, Any]) -> Iterator[str]:
         )
         if any(model["preprocess"] != "none" for model in fitted.values()):
             yield "Any imputation, encoding and scaling was learnt from the training rows alone."
+    yield from _sweeps(entries)
     for name, model in fitted.items():
         if tune := model.get("tune"):
             yield (
@@ -114,6 +129,24 @@ def _data(manifest: Mapping[str, Any]) -> Iterator[str]:
         yield "A model that failed on any split of a data set has no result there."
 
 
+def _sweeps(entries: Mapping[str, Any]) -> Iterator[str]:
+    swept: dict[tuple[str, str], dict[str, None]] = {}
+    for entry in entries.values():
+        for key, value in (entry.get("sweep") or {}).items():
+            is_rows = key == "train_size" and isinstance(value, int)
+            swept.setdefault((entry["source"], key), {})[counted(value, "row") if is_rows else percent(value)] = None
+    for (source, key), values in swept.items():
+        what = "the size of the training sets" if key == "train_size" else "the share kept of the thinned classes"
+        yield f"Variants of {source} differ in {what}: {joined(list(values))}."
+
+
+def _sources(strategy: Strategy, rows: pd.DataFrame) -> str:
+    """On one score column every strategy is the plain AUC, whole or partial, and its own source does not apply."""
+    whole = get_strategy(strategy.strategy) if isinstance(strategy, Partial) else strategy
+    own = _SOURCES.get(whole.name) if (rows["quantity"] == strategy.title).any() else None
+    return _cite(own) + _cite("mcclish1989" if whole is not strategy else None)
+
+
 def _estimates(study: Study) -> Iterator[str]:
     results = study.results[study.results["estimate"].notna()]
     if results.empty:
@@ -121,8 +154,7 @@ def _estimates(study: Study) -> Iterator[str]:
     strategies, named = study.settings.resolved_strategies(), {}
     for name, title in strategy_titles(results).items():
         own = results[results["strategy"] == name]
-        source = _SOURCES.get(strategies[name].name) if (own["quantity"] != "AUC").any() else None
-        named[own["quantity"].iloc[0] if own["quantity"].nunique() == 1 else title] = _cite(source)
+        named[own["quantity"].iloc[0] if own["quantity"].nunique() == 1 else title] = _sources(strategies[name], own)
     yield f"We report {joined([title + source for title, source in named.items()])}; a tie between scores earns a half."
     methods = " ".join(results["method"].unique())
     if "Monte Carlo" in methods:
@@ -135,13 +167,13 @@ def _estimates(study: Study) -> Iterator[str]:
     if study.settings.intervals.method == "bootstrap":
         first = f"the percentile interval of {study.settings.intervals.n_resamples:,} bootstrap resamples"
     level = percent(study.settings.confidence_level)
-    guards = {
-        "with Newcombe": f"Newcombe's score interval{_cite('newcombe2006')}",
-        "with Wilson": "Wilson's interval",
-        "with tempered Wilson": "Wilson's interval on the smallest class, narrowed away from 0 and 1",
-    }
-    if used := [words for name, words in guards.items() if name in methods]:
-        yield f"A {level} interval is the union of {first} and {', or for a volume '.join(used)}."
+    guards = {"an area": f"Newcombe's score interval{_cite('newcombe2006')}"} if "with Newcombe" in methods else {}
+    if "Wilson" in methods:
+        tempered = ", narrowed away from 0 and 1 where that class has over 10 rows" * ("tempered Wilson" in methods)
+        guards["a volume"] = f"Wilson's interval on the smallest class{tempered}"
+    for subject, guard in guards.items():
+        yield f"The {level} interval of {subject} is the union of {first} and {guard}."
+        first = "that first interval"
     if "of placement values" in methods:
         yield "A volume is resampled through its placement values."
     if results["is_bound"].any():
@@ -173,7 +205,7 @@ def _curves(study: Study, chapters: Sequence[Chapter]) -> Iterator[str]:
                 "The phantom-case bootstrap gives the cases random Gamma weights, and adds to each curve one unseen "
                 "negative and one unseen positive, placed once at their worst and once at their best."
             )
-            if curves.band == "simultaneous" and "vertical" in curves.averaging:
+            if "vertical" in curves.averaging:
                 yield "A band around a vertical mean of curves is widened to hold corners that averaging rounds off."
         if "threshold" in curves.averaging:
             yield "A threshold average has rectangles that bound both rates at once."
@@ -192,8 +224,11 @@ def _tests(study: Study) -> Iterator[str]:
         if study.comparisons["method"].str.contains("degrees of freedom").any():
             yield "A test with few degrees of freedom takes Student's t."
     if any(ranks.friedman is not None for ranks in study.across.ranks.values()):
+        counts = sorted({ranks.n_datasets for ranks in study.across.ranks.values() if ranks.friedman is not None})
+        how_many = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
         yield (
-            "Across data sets, with one value for each, we used Friedman's test with the Iman-Davenport correction, "
+            f"Across {how_many} independent data sets, with one value for each, "
+            "we used Friedman's test with the Iman-Davenport correction, "
             f"then exact Wilcoxon signed-rank tests with Holm's correction, and Nemenyi's test{_cite('demsar2006')}."
         )
     elif study.across.ranks:
