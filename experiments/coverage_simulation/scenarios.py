@@ -101,6 +101,32 @@ CROSS_VALIDATION = {
     ],
 }
 
+# More of `confirmation`, for the trials that they bear on.
+HARD_CASES = {
+    "partial_areas": [
+        Scenario("heavy", 0.85, (18, 45)),
+        Scenario("outliers", 0.95, (70, 150)),
+        Scenario("outliers", 0.95, (100, 300)),
+        Scenario("wide", 0.6, (250, 14)),
+        Scenario("narrow", 0.8, (35, 300)),
+        Scenario("bimodal", 0.7, (80, 40, 25), random_counts=True),
+        Scenario("exponential", 0.8, (120, 120), groups=Groups(12, 0.3)),
+        Scenario("uniform", 0.9, (1500, 1500)),
+    ],
+    "bands": [
+        Scenario("mislabelled", 0.8, (30,) * 8),
+        Scenario("mislabelled", 0.82, (120,) * 4, curve="hand_till"),
+        Scenario("mislabelled", 0.78, (300, 100, 40, 25), random_counts=True, curve="pairwise"),
+        Scenario("outliers", 0.9, (25,) * 6, curve="hand_till"),
+        Scenario("outliers", 0.94, (60,) * 12),
+        Scenario("uniform", 0.85, (30,) * 10, curve="hand_till"),
+        Scenario("binary", 0.85, (40,) * 10, curve="hand_till"),
+        Scenario("heavy", 0.9, (50,) * 7, weights="lognormal"),
+        Scenario("uniform", 0.75, (600,) * 4),
+        Scenario("mislabelled", 0.82, (35,) * 10, curve="hand_till"),
+    ],
+}
+
 # By trial, for the methods that `confirmation` changed. These settings changed none.
 RECHECK: dict[str, list[Scenario] | list[Study]] = {
     "tables": [
@@ -114,23 +140,19 @@ RECHECK: dict[str, list[Scenario] | list[Study]] = {
         Scenario("exponential", 0.75, (400,) * 4),
     ],
     "partial_areas": [
-        Scenario("heavy", 0.85, (18, 45)),
-        Scenario("outliers", 0.95, (70, 150)),
-        Scenario("wide", 0.6, (250, 14)),
-        Scenario("narrow", 0.8, (35, 300)),
-        Scenario("bimodal", 0.7, (80, 40, 25), random_counts=True),
-        Scenario("exponential", 0.8, (120, 120), groups=Groups(12, 0.3)),
-        Scenario("uniform", 0.9, (1500, 1500)),
+        Scenario("outliers", 0.92, (60, 90)),
+        Scenario("mislabelled", 0.8, (45, 120)),
+        Scenario("outliers", 0.9, (90, 90, 30)),
+        Scenario("heavy", 0.95, (55, 500)),
+        Scenario("tied", 0.85, (40, 160), weights="lognormal"),
     ],
     "bands": [
-        Scenario("mislabelled", 0.8, (30,) * 8),
-        Scenario("mislabelled", 0.82, (120,) * 4, curve="hand_till"),
-        Scenario("mislabelled", 0.78, (300, 100, 40, 25), random_counts=True, curve="pairwise"),
-        Scenario("outliers", 0.9, (25,) * 6, curve="hand_till"),
-        Scenario("outliers", 0.94, (60,) * 12),
-        Scenario("heavy", 0.9, (50,) * 7, weights="lognormal"),
-        Scenario("uniform", 0.75, (600,) * 4),
-        Scenario("mislabelled", 0.82, (35,) * 10, curve="hand_till"),
+        Scenario("mislabelled", 0.75, (50,) * 7, curve="pairwise"),
+        Scenario("outliers", 0.92, (200,) * 5, curve="hand_till"),
+        Scenario("uniform", 0.9, (20,) * 9, curve="hand_till"),
+        Scenario("exponential", 0.93, (45,) * 8, curve="hand_till"),
+        Scenario("tied", 0.8, (150, 90, 60, 40, 25, 15), random_counts=True, curve="pairwise"),
+        Scenario("bimodal", 0.85, (80,) * 14),
     ],
     "cross_validated": [
         Study("lda", 0.8, (600, 600)),

@@ -1,20 +1,18 @@
 """Repeat the trials, two settings at a time, and count."""
 
-import gc
 import os
 import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from experiments.coverage_simulation import trials
-from experiments.coverage_simulation.scenarios import CROSS_VALIDATION, ONE_TEST_SET, RECHECK
+from experiments.coverage_simulation.scenarios import CROSS_VALIDATION, HARD_CASES, ONE_TEST_SET, RECHECK
 
 SETS = (*ONE_TEST_SET, "recheck")
 REPLICATIONS = {
@@ -64,14 +62,13 @@ def _one_thread() -> None:
 
     os.environ["MCROC_NUM_THREADS"] = "1"
     threadpool_limits(1)
-    import_module("statsmodels.stats.multitest")
-    gc.freeze()  # statsmodels collects garbage in every Holm correction
 
 
 def settings_of(trial: str, scenario_set: str) -> Sequence[Any]:
     if scenario_set == "recheck":
         return RECHECK.get(trial, [])
-    return (CROSS_VALIDATION if trial.startswith("cross") else ONE_TEST_SET)[scenario_set]
+    shared = (CROSS_VALIDATION if trial.startswith("cross") else ONE_TEST_SET)[scenario_set]
+    return [*shared, *(HARD_CASES.get(trial, []) if scenario_set == "confirmation" else [])]
 
 
 def simulate(names: Iterable[str], sets: Iterable[str], share: float = 1, containing: str = "") -> pd.DataFrame:

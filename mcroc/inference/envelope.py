@@ -17,13 +17,14 @@ _INSET = 0.2
 def outer_edges(draws: Draws, alpha: float) -> Edges:
     """Each point is missed with probability at most `alpha`, as with Clopper and Pearson's interval."""
     place = int(alpha / 2 * draws.low.shape[1])
-    return np.sort(draws.low)[:, place].astype(np.float64), np.sort(draws.high)[:, -1 - place].astype(np.float64)
+    low, high = np.partition(draws.low, place)[:, place], np.partition(draws.high, -1 - place)[:, -1 - place]
+    return with_corners((low.astype(np.float64), high.astype(np.float64)), draws.blur)
 
 
 def pointwise_edges(draws: Draws, alpha: float) -> Edges:
     """Quantiles of both kinds of draw together. Like a mid-p interval, it misses about `alpha` of the points."""
     both = np.hstack([draws.low, draws.high])
-    return outer_edges(Draws(both, both), alpha)
+    return outer_edges(Draws(both, both, draws.blur), alpha)
 
 
 def simultaneous_edges(draws: Draws, alpha: float, *, is_mean: bool = False) -> tuple[Edges, bool]:
@@ -41,15 +42,17 @@ def simultaneous_edges(draws: Draws, alpha: float, *, is_mean: bool = False) -> 
     depth = int(np.partition(depths, allowed)[allowed]) - 1
     place = max(depth, 1) - 1
     edges = lows[:, place].astype(np.float64), -flipped_highs[:, place].astype(np.float64)
-    return (edges if draws.blur is None else with_corners(edges, draws.blur)), depth >= 1
+    return with_corners(edges, draws.blur), depth >= 1
 
 
-def with_corners(edges: Edges, blur: Blur) -> Edges:
+def with_corners(edges: Edges, blur: Blur | None) -> Edges:
     """Widen a band to hold the corners that noise in FPR rounds off.
 
     Where all curves jump at one FPR, their mean shows a ramp, and more curves make the band narrower but the ramp
     no steeper. So each edge must also hold its own straight continuation from beyond the blur.
     """
+    if blur is None:
+        return edges
     (low, high), fpr, reach = edges, blur.fpr, blur.reach
 
     def from_left(edge: Floats, start: float) -> Floats:
@@ -73,7 +76,7 @@ def _continued(edge: Floats, fpr: Floats, reach: float, start: float) -> Floats:
     angles = np.arcsin(np.sqrt(x))
     near = np.maximum(np.searchsorted(angles, angles - reach, "right") - 1, 0)
     far = near[near]
-    slopes = np.divide(y[near] - y[far], x[near] - x[far], out=np.zeros(len(x)), where=near > far)
+    slopes = np.divide(y[near] - y[far], x[near] - x[far], out=np.zeros(len(x)), where=x[near] > x[far])
     return (y[near] + slopes * (x - x[near]))[1:]
 
 

@@ -12,7 +12,7 @@ from mcroc.errors import InputError
 from mcroc.inference.bands import MAX_THRESHOLDS, phantom_words
 from mcroc.inference.envelope import outer_edges
 from mcroc.inference.phantom import height_draws
-from mcroc.inference.resampling import BandOptions
+from mcroc.inference.resampling import GRID, BandOptions
 from mcroc.results import Floats, Result, frame, percent
 from mcroc.scores import Aggregate, Scores, Shared, check_scores
 from mcroc.strategies import Strategy, get_strategy
@@ -98,7 +98,8 @@ def _rates(rate: Rate, held: ArrayLike, strategy: Strategy, data: Scores, option
     across = np.round(1 - at.ravel(), 12)  # 1 - 0.9 falls just short of a step at 0.1
     data = data.of_positive_class()
     tally = curve_tally(strategy, data)
-    grid, place = np.unique(across, return_inverse=True)
+    grid = np.union1d(across, GRID)  # the ends of a mean of curves look at their neighbours
+    place = np.searchsorted(grid, across)
     draws = height_draws(tally, grid, options.resamples, options.seed, mirrored=mirrored)
     low, high = (edge[place] for edge in outer_edges(draws, 1 - options.confidence_level))
     estimate = np.zeros(at.size)

@@ -8,7 +8,7 @@ from mcroc.inference.variance import Cells
 from mcroc.strategies.measurement import Measurement
 
 _VOLUME_TEMPERING = 0.6
-_FEW_IN_A_WINDOW = 2
+_FEW_IN_A_WINDOW = 3
 
 
 @dataclass(frozen=True)

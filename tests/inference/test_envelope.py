@@ -34,3 +34,17 @@ def test_the_band_of_large_folds_holds_a_jump_that_they_share():
     band = mcroc.band(y, scores, folds=folds, kind="simultaneous", score_kind="margin", rng=0)
     truth = band.fpr > 0.2025
     assert ((band.low <= truth + 0.01) & (truth - 0.03 <= band.high)).all()
+
+
+def test_pointwise_bands_and_rates_hold_at_the_foot_of_a_jump_that_all_pairs_share():
+    """A fifth of each class's negatives outscore every positive, so the true curve is 0 up to an FPR of 0.2."""
+    rng, y = np.random.default_rng(0), np.arange(1000) % 10
+    scores = rng.random((1000, 10)) + np.where(np.eye(10)[y], 1, 2 * (rng.random((1000, 10)) < 0.2))
+    band = mcroc.band(y, scores, n_resamples=200)
+    rates = mcroc.sensitivity_at(y, scores, specificity=[0, 0.77, 0.825, 1], n_resamples=200)
+    foot, top = band.fpr == 0.175, band.fpr == 0.23
+    assert 0.2 < band.tpr[foot] < band.tpr[top] < 0.9
+    assert max(band.low[foot], rates.low[2]) < 0.01
+    assert min(band.high[top], rates.high[1]) > 0.99
+    assert np.trapezoid(band.high - band.low, band.fpr) < 0.3
+    assert (rates.low[3], rates.high[0]) == (0, 1)
