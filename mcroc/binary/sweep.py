@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -95,7 +96,7 @@ class Bundle:
         """For each sweep, the weight of its negatives and that of its positives."""
         return self.fp[self.starts[1:] - 1], self.tp[self.starts[1:] - 1]
 
-    @property
+    @cached_property
     def masses(self) -> Floats:
         """Each entry's share of the weight of its own side."""
         negatives, positives = map(self.by_entry, self.totals)

@@ -158,14 +158,13 @@ def _places_in_repeat(tally: Tally) -> list[int]:
 
 def _phantom_masses(data: Scores, curves: Bundle) -> Floats:
     """For each curve's negatives and positives: one over the number of independent rows that they are worth (Kish)."""
-    masses, units = curves.masses, data.design.units
-    per_row = _squared_sums(curves.rows, curves.positive, masses, curves.bounds)  # a row can have several entries
-    if units is None:
-        return per_row
-    likeness = group_likeness(data)
-    return (
-        likeness * _squared_sums(units[curves.rows], curves.positive, masses, curves.bounds) + (1 - likeness) * per_row
-    )
+
+    def by(units: Integers) -> Floats:
+        return _squared_sums(units, curves.positive, curves.masses, curves.bounds)
+
+    units, likeness = data.design.units, group_likeness(data)
+    per_unit = by(curves.rows if units is None else units[curves.rows])  # a row can have several entries
+    return per_unit if likeness == 1 else likeness * per_unit + (1 - likeness) * by(curves.rows)
 
 
 @kernel

@@ -1,15 +1,18 @@
 """Where tasks run: worker processes on this machine, a Dask cluster, or any futures executor."""
 
+import gc
 import os
 import pickle
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
@@ -51,6 +54,9 @@ class Workers(Executor):
         if self._executor is None:
             raise RuntimeError("These workers have been shut down.")
         return self._executor.submit(fn, *args, **kwargs)
+
+    def warm_up(self, module: str) -> None:
+        """Let workers that are not running yet start, and import what the tasks need, while the caller prepares."""
 
     def share(self, data: Any) -> Any:
         """A stand-in to pass for `data` as a positional argument, so that it is sent only once."""
@@ -107,7 +113,7 @@ class Workers(Executor):
 
 
 class LocalWorkers(Workers):
-    """Processes of one thread each. They start with the first task, and again after one has died."""
+    """Processes of one thread each. They start when warmed up or with the first task, and again after one has died."""
 
     def __init__(self, jobs: int) -> None:
         super().__init__(None, jobs)
@@ -125,6 +131,10 @@ class LocalWorkers(Workers):
             env=dict.fromkeys(_THREAD_VARIABLES, "1"),
         )
         return pool.submit(fn, *args, **kwargs)
+
+    def warm_up(self, module: str) -> None:
+        for _ in range(self.n_workers):
+            self.submit(_import_for_good, module)
 
     def share(self, data: Any) -> Any:
         return _Pickled(cloudpickle.dumps(data))
@@ -156,6 +166,11 @@ class _Pickled:
 @lru_cache(maxsize=1)
 def _unpickled(content: bytes) -> Any:
     return pickle.loads(content)
+
+
+def _import_for_good(module: str) -> None:
+    import_module(module)
+    gc.freeze()  # loky collects garbage every second unless psutil is installed; spare it the libraries
 
 
 def _start_worker(parent: int) -> None:
@@ -200,6 +215,9 @@ def open_workers(*, jobs: int | None = None, executor: Any = None) -> Iterator[W
     else:
         workers = LocalWorkers(n_workers)
         try:
-            yield workers
+            with warnings.catch_warnings():
+                # loky takes a large data set for a leak, and replaces the worker between two tasks, which is harmless.
+                warnings.filterwarnings("ignore", "A worker (was restarted|stopped) while", module="loky")
+                yield workers
         finally:
             workers.shutdown(cancel_futures=True)

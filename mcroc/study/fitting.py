@@ -66,37 +66,34 @@ def fit_study(
     _check_inputs_survive(config, folder)
     learners = config.learners()
     models = {name: _Model.of(name, learner) for name, learner in learners.items()}
-    entries = {
-        plan.name: (
-            plan.details | {"notes": plan.notes_and_leaks(usual_duplicates=_USUAL_DUPLICATES)},
-            len(plan.splits),
-        )
-        for plan in plans(config, learners)
-    }
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    with (
-        open_workers(jobs=jobs, executor=executor) as workers,
-        Progress(
-            *columns, console=Console(stderr=True), disable=not (progress and models), redirect_stdout=False
-        ) as bar,
-    ):
+    bar = Progress(*columns, console=Console(stderr=True), disable=not (progress and models), redirect_stdout=False)
+    with open_workers(jobs=jobs, executor=executor) as workers:
+        if models:
+            workers.warm_up(run_fit.__module__)
+        entries = {plan.name: (_entry(plan), len(plan.splits)) for plan in plans(config, learners)}
         folder.start(config.model_dump(mode="json"))
         folder.manifest["models"] = {
             name: describe_learner(learners[name]) | {"libraries": model.libraries} for name, model in models.items()
         }
         for name, (details, _) in entries.items():
             folder.describe_dataset(name, **details)
-        counter = bar.add_task("Fitting", total=len(models) * sum(n for _, n in entries.values()))
-        run = _Run(config.seed, models, folder, workers, partial(bar.advance, counter))
-        for task, future in workers.run(run.tasks(plans(config, learners))):
-            batch, model, number = task.tag
-            killed = workers.killed_its_worker(future.exception())
-            run.record(batch, model, number, FitError(_KILLED) if killed else future.result())
+        with bar:
+            counter = bar.add_task("Fitting", total=len(models) * sum(n for _, n in entries.values()))
+            run = _Run(config.seed, models, folder, workers, partial(bar.advance, counter))
+            for task, future in workers.run(run.tasks(plans(config, learners))):
+                batch, model, number = task.tag
+                killed = workers.killed_its_worker(future.exception())
+                run.record(batch, model, number, FitError(_KILLED) if killed else future.result())
     outcome = run.outcome
     outcome.failures.sort(key=lambda failure: list(entries).index(failure.dataset))
     outcome.notes = [f"{name}: {note}" for name in entries for note in folder.manifest["datasets"][name]["notes"]]
     folder.finish(failures=map(asdict, outcome.failures))
     return outcome
+
+
+def _entry(plan: Plan) -> dict[str, Any]:
+    return plan.details | {"notes": plan.notes_and_leaks(usual_duplicates=_USUAL_DUPLICATES)}
 
 
 def _check_inputs_survive(config: Config, folder: RunFolder) -> None:

@@ -26,6 +26,12 @@ def tuple_credits(costs: Floats, rivals: Floats, tuples: Integers, seed: int, cr
     ways, states = (np.zeros(1 << min(n, LARGEST_COUNTED_TIE)), np.empty(1 << min(n, LARGEST_COUNTED_TIE), np.int64))
     state, estimated = np.full(1, seed, np.uint64), 0
     for index in range(len(tuples)):
+        cheapest = np.inf
+        for i in range(n):
+            cheapest = min(cheapest, rivals[np.uint64(tuples[index, i])])
+        credits[index] = 1.0
+        if cheapest > TIE_TOLERANCE:
+            continue
         rows = tuples[index]
         if _a_swap_is_cheaper(costs, rivals, rows) or not _settle(costs, rivals, rows, potentials, is_due):
             credits[index] = 0.0
@@ -34,7 +40,6 @@ def tuple_credits(costs: Floats, rivals: Floats, tuples: Integers, seed: int, cr
         for i in range(n):  # no potential is above 0, so only these can have an edge of cost zero
             traders[size] = i
             size += rivals[rows[i]] + potentials[i] <= TIE_TOLERANCE
-        credits[index] = 1.0
         if size < 2:
             continue
         tight = np.empty((size, size), np.bool_)

@@ -72,7 +72,7 @@ class Vus(TupleStatistic):
         tuples = _Tuples(costs, cheapest_rivals(costs, data.codes), rows_by_class, shares, data.weights is not None)
         if exact:
             return tuples.enumerate(cost_name)
-        return tuples.sample(max(2, math.ceil(n_tuples / n_folds)), rng, cost_name)
+        return tuples.sample(max(2, math.ceil(n_tuples / n_folds)), rng, cost_name, n_folds)
 
     def _is_exact(self, sizes: list[int], n_tuples: int) -> bool:
         three = len(sizes) == 3
@@ -125,7 +125,7 @@ class _Tuples:
             value, estimated = value + credits.sum(), estimated + more
         return TupleValue(float(value), sums / self.shares, _method("exact", cost_name, estimated))
 
-    def sample(self, count: int, rng: np.random.Generator, cost_name: str) -> TupleValue:
+    def sample(self, count: int, rng: np.random.Generator, cost_name: str, n_folds: int) -> TupleValue:
         limits = [np.cumsum(self.shares[rows])[:-1] for rows in self.rows_by_class] if self.weighted else None
         sums, visits = np.zeros(len(self.costs)), np.zeros(len(self.costs))
         total = squares = 0.0
@@ -138,7 +138,8 @@ class _Tuples:
             np.add.at(visits, tuples.ravel(), 1.0)
             total, squares = total + credits.sum(), squares + float((credits**2).sum())
             hits, estimated = hits + int(np.count_nonzero(credits)), estimated + more
-            right = right or self._labelled_right(tuples, rng)
+            # The folds share this work, unless there is no hit and each must tell how far it is from one.
+            right = right or self._labelled_right(tuples, rng, n_folds if hits else 1)
         value, n_classes = float(total / count), len(self.rows_by_class)
         return TupleValue(
             value,
@@ -159,7 +160,7 @@ class _Tuples:
             ]
         )
 
-    def _labelled_right(self, tuples: Integers, rng: np.random.Generator) -> list[int]:
+    def _labelled_right(self, tuples: Integers, rng: np.random.Generator, one_in: int) -> list[int]:
         """For some tuples, how many rows the cheapest labelling gets right."""
         from scipy.optimize import linear_sum_assignment
 
@@ -167,6 +168,7 @@ class _Tuples:
         some = tuples[: min(500, max(5, 2_000_000 // n_classes**2))]
         # Shuffled, or the solver's tie-break would favour the true labelling.
         labels = rng.permuted(np.broadcast_to(np.arange(n_classes), some.shape), axis=1)
+        some, labels = some[::one_in], labels[::one_in]  # after the shuffle, so that all models get the same tuples
         chosen = [linear_sum_assignment(one)[1] for one in self.costs[some[:, :, np.newaxis], labels[:, np.newaxis]]]
         return (np.take_along_axis(labels, np.array(chosen), axis=1) == np.arange(n_classes)).sum(axis=1).tolist()
 
