@@ -32,6 +32,15 @@ def _add_by_fours(units: Integers, masses: Floats, entry: Any, stop: Any, draws:
 
 
 @kernel
+def run_sums(units: Integers, masses: Floats, bounds: Integers, draws: Floats) -> Floats:
+    """The mass of each run of entries between `bounds`, in each draw."""
+    sums = np.zeros((len(bounds) - 1, draws.shape[1]))
+    for run in range(len(sums)):
+        _add_by_fours(units, masses, bounds[run], bounds[run + 1], draws, sums[run])
+    return sums
+
+
+@kernel
 def resampled_wins(tracks: Tracks, draws: NDArray[Any], wins: Floats, pairs: Floats) -> None:
     """For each curve and resample: the mass of the pairs that the positive wins, and of all pairs."""
     units, masses, splits, ends, starts, _ = tracks

@@ -124,8 +124,7 @@ def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> _Curves
     n_units = len(tally.data.codes) if design.units is None else int(design.units.max()) + 1
     places = np.array(_places_in_repeat(tally) if thresholds is None else [0] * len(design.folds))
     curve_of_fold = np.array([fold.repeat for fold in design.folds]) * len(places) + places
-    shares, negatives, masses = [], [], []
-    totals = SideTotals(tally.data) if tally.entry_count >= _USES_WORTH_TOTALS * len(tally.data.codes) else None
+    shares, negatives, masses, n_folds = [], [], [], []
 
     def curves() -> Iterator[Bundle]:
         for folds, problems, bundle in tally.batches():
@@ -135,8 +134,7 @@ def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> _Curves
             shares.append(np.add.reduceat(factors, firsts))
             negatives.append(n_units + 2 * (places[folds] * len(tally.plan) + problems)[firsts])
             masses.append(_phantom_masses(tally.data, pooled))
-            if totals:
-                totals.add(pooled)
+            n_folds.append(np.diff(firsts, append=len(folds)))
             yield pooled
 
     tracks = pack(curves(), design.units, thresholds)
@@ -144,7 +142,10 @@ def _prepare(tally: Tally, thresholds: Floats | None, mirrored: bool) -> _Curves
     # Products in single precision are twice as fast; they are summed in double.
     tracks = tracks._replace(masses=tracks.masses.astype(np.float32))
     phantoms = Phantoms(every_share / every_share.sum(), units, np.concatenate(masses))
-    return _Curves(tracks, phantoms, totals)
+    if tally.entry_count < _USES_WORTH_TOTALS * len(tally.data.codes):
+        return _Curves(tracks, phantoms, None)
+    curve_of_area = np.repeat(np.arange(len(every_share)), np.concatenate(n_folds))
+    return _Curves(tracks, phantoms, SideTotals.of(tally, curve_of_area, mirrored=mirrored))
 
 
 def _places_in_repeat(tally: Tally) -> list[int]:

@@ -3,45 +3,48 @@
 Most of a side of a good curve is one run of rows, which a pass can skip once it has the side's total.
 """
 
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcroc.binary.sweep import Bundle
-from mcroc.results import Floats
-from mcroc.scores import Scores
+from mcroc.inference.passes import run_sums
+from mcroc.results import Floats, Integers
+from mcroc.strategies.tally import Tally
 
 
-class SideTotals:
+class SideTotals(NamedTuple):
     """A cell is a class in a fold. A side holds all of a cell's rows or none, so it is a mix of cells."""
 
-    def __init__(self, data: Scores) -> None:
+    cells_by_unit: Any
+    sides_by_cell: Any
+
+    @classmethod
+    def of(cls, tally: Tally, curve_of_area: Integers, *, mirrored: bool) -> "SideTotals":
+        """`curve_of_area` numbers the curve that each area of `Tally.batches` is pooled into."""
         from scipy.sparse import csr_array
 
-        self._cells = data.codes.astype(np.int32)
+        data, plan, n_classes = tally.data, tally.plan, len(tally.data.labels)
+        cells = data.codes.astype(np.int64)
         for number, fold in enumerate(data.design.folds):
-            self._cells[fold.rows] += number * len(data.labels)
-        totals, units = data.class_totals.ravel(), data.design.units
-        shares = (1 if data.weights is None else data.weights) / totals[self._cells]
-        units = np.arange(len(shares)) if units is None else units
-        self._means = csr_array((shares, (self._cells, units)), shape=(len(totals), units.max() + 1))
-        self._mixes: list[Any] = []
+            cells[fold.rows] += number * n_classes
+        totals = data.class_totals.ravel()
+        masses = (1 if data.weights is None else data.weights) / totals[cells]
+        units = np.arange(len(cells)) if data.design.units is None else data.design.units
+        cells_by_unit = csr_array((masses.astype(np.float32), (cells, units)), shape=(len(totals), units.max() + 1))
 
-    def add(self, curves: Bundle) -> None:
-        from scipy.sparse import csr_array
-
-        n_sides = 2 * len(curves.bounds) - 2
-        sides = curves.by_entry(np.arange(0, n_sides, 2)) + curves.positive
-        shape = n_sides, self._means.shape[0]
-        self._mixes.append(csr_array((curves.masses, (sides, self._cells[curves.rows])), shape=shape))
+        problems, folds = np.nonzero(tally.factors.T > 0)
+        shares = tally.factors[folds, problems]
+        shares /= np.bincount(curve_of_area, shares)[curve_of_area]
+        both = (plan.positive, plan.negative) if mirrored else (plan.negative, plan.positive)
+        sides = np.column_stack([side[problems] for side in both]).ravel()
+        members = csr_array(plan.members)[sides].tocoo()
+        area, cell = members.row // 2, folds[members.row // 2] * n_classes + members.col
+        mix = shares[area] * members.data * totals[cell] / tally.side_totals[folds[area], sides[members.row]]
+        shape = 2 * curve_of_area[-1] + 2, len(totals)
+        return cls(cells_by_unit, csr_array((mix, (2 * curve_of_area[area] + members.row % 2, cell)), shape=shape))
 
     def under(self, draws: Floats) -> Floats:
-        """A row for the negatives and one for the positives of each curve that was added; a column for each draw."""
-        return self._mix @ (self._means @ draws[: self._means.shape[1]])
-
-    @cached_property
-    def _mix(self) -> Any:
-        from scipy.sparse import vstack
-
-        return vstack(self._mixes, "csr")
+        """A row for the negatives and one for the positives of each curve; a column for each draw."""
+        cells = self.cells_by_unit
+        bounds, units = cells.indptr.astype(np.uint64), cells.indices.astype(np.uint32)
+        return self.sides_by_cell @ run_sums(units, cells.data, bounds, draws)
