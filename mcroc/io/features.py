@@ -16,6 +16,7 @@ from mcroc.io.tables.table import Table, is_empty, is_text, name_key
 # X is what R calls an unnamed index that it has read back.
 _INDEX_NAMES = frozenset({"x", "index", "level0", "id", "row", "rowid", "no", "nr", ""})
 _WITH_UNIT = re.compile(r"[+-]?([$€£¥]?) ?[+-]?\d[\d.,]* ?([^\d\s.,]{0,10})")
+_ACCOUNTING = re.compile(r"\(?[$€£¥]? ?\d[\d.,]*\)?")  # a number, in brackets if it is negative
 
 
 def read_features(
@@ -39,7 +40,7 @@ def read_features(
             notes.append(f"In {column!r}, values that are spelled almost alike are kept apart: {listing(alike)}.")
         names = train.levels(column).names
         if not declared:
-            _refuse_units(train, column)
+            _refuse_dressed_numbers(train, column)
         if not declared and (gaps := sorted(MISSING_WORDS.intersection(names) - {"?"})):
             notes.append(f"In {column!r}, {listing(gaps)} is missing; to keep it, list the column under nominal.")
     if not features:
@@ -72,8 +73,16 @@ def _numeric(table: Table, column: str) -> NDArray[np.float64]:
     return values
 
 
-def _refuse_units(table: Table, column: str) -> None:
+def _refuse_dressed_numbers(table: Table, column: str) -> None:
     names, codes = table.levels(column)
+    amounts = [code for code, name in enumerate(names) if _ACCOUNTING.fullmatch(name)]
+    bracketed = [code for code in amounts if names[code].startswith("(")]
+    if bracketed and len(amounts) > 5 and 2 * len(amounts) > len(names):
+        at = int((codes == bracketed[0]).argmax())
+        raise InputError(
+            f"{table.where(column, at)}: {table.cell(column, at)!r} is a number in brackets. Write negative numbers "
+            "with a minus or, if the column holds names, list it under nominal."
+        )
     units = Counter(match[1] + match[2] for name in names if (match := _WITH_UNIT.fullmatch(name)))
     unit, count = units.most_common(1)[0] if units else ("", 0)
     if count > 5 and 2 * count > len(names):

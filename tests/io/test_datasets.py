@@ -142,6 +142,7 @@ def test_a_test_file_that_does_not_match(tmp_path, text, message):
         (CLEAN.replace("dog", "cat"), {}, "one class only"),
         (CLEAN + "1,red,cat\n1,red,cat\n1,red,Cat.\n", {}, "row 10.*another spelling of 'cat'"),
         (FRAME.assign(size=[f"{k} kg" for k in range(6)]), {}, "'0 kg' is a number with a unit"),
+        (FRAME.assign(size=["2.5", *(f"({k}.5)" for k in range(5))]), {}, r"'\(0.5\)' is a number in brackets"),
         ({"a": 1, "kind": np.arange(50) / 7}, {}, "an id or a measurement"),
     ],
     ids=lambda value: value[:25] if isinstance(value, str) else "",
