@@ -145,7 +145,8 @@ def _report(folder: RunFolder, settings: Settings, workers: Workers, progress: b
 @contextmanager
 def _at_most_threads(limit: int) -> Iterator[None]:
     before = os.environ.get(_THREADS)
-    os.environ[_THREADS] = str(min(limit, thread_count()))
+    limit = min(limit, thread_count())
+    os.environ[_THREADS] = str(limit)
     try:
         with threadpool_limits(limit):
             yield

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info
 
 import mcroc
 from mcroc.compiled import thread_count
@@ -134,6 +135,16 @@ def test_one_job_is_one_thread(finished, tmp_path, monkeypatch):
     monkeypatch.setattr(chapters, "SECTIONS", {"Threads": lambda _: seen.append(thread_count()) or ()})
     mcroc.redraw(shutil.copytree(finished.path, tmp_path / "copy"), QUICK, jobs=1, progress=False)
     assert (seen, thread_count()) == ([1, 1], 4)
+
+
+@pytest.mark.usefixtures("only_estimates")
+def test_more_jobs_never_lift_the_users_limit_on_threads(tmp_path, monkeypatch):
+    run_here(STUDY | QUICK | {"datasets": {"iris": {"builtin": "iris"}}}, tmp_path)
+    monkeypatch.setenv("MCROC_NUM_THREADS", "1")
+    seen = []
+    monkeypatch.setattr(chapters, "SECTIONS", {"Threads": lambda _: seen.extend(threadpool_info()) or ()})
+    mcroc.redraw(tmp_path, jobs=2, progress=False)
+    assert {pool["num_threads"] for pool in seen} == {1}
 
 
 def test_a_study_in_which_everything_fails_still_reports(tmp_path):
