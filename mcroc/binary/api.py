@@ -20,9 +20,9 @@ def curve_of(data: Scores) -> Curve:
             "One curve cannot stand for several folds or repeats. Use mcroc.evaluate(...).mean_curve() or "
             'mcroc.band for their average, or aggregate="pooled" for the folds of one repeat together.'
         )
-    rows, scale = np.arange(len(data.codes)), data.weight_scale
+    rows = np.arange(len(data.codes))
     one = Bundle.sort(rows, data.values[:, 0], data.codes == 1, data.weights, np.array([0, len(rows)]))
-    return Curve.from_counts(one.thresholds, one.tp * scale, one.fp * scale, f"{data.labels[1]} vs {data.labels[0]}")
+    return one.curve(f"{data.labels[1]} vs {data.labels[0]}", data.weight_scale)
 
 
 def roc(y_true: ArrayLike, y_score: ArrayLike, **shared: Unpack[Shared]) -> Curve:

@@ -108,15 +108,13 @@ def mean_curve(members: Members, method: Averaging, name: str = "") -> MeanCurve
 
 def _vertical_mean(members: Members) -> tuple[Floats, Floats]:
     """Add two by two: each vertex is touched log(curves) times, and no slope is ever summed."""
-    kept = polyline.corners(members.fp, members.tp, members.starts)
-    starts = np.searchsorted(kept, members.starts)
-    corners = Members(members.thresholds[kept], members.tp[kept], members.fp[kept], starts, members.weights, [])
-    x, y = corners.rates
-    y *= corners.by_point(members.shares)
+    corners = members.only(*polyline.corners(members.fp, members.tp, members.starts))
+    (x, y), starts = corners.rates, corners.starts
+    y *= corners.by_point(corners.shares)
     while len(starts) > 2:
         x, y, starts = _add_neighbours(x, y, starts)
-        kept = polyline.corners(x, y, starts)
-        x, y, starts = x[kept], y[kept], np.searchsorted(kept, starts)
+        kept, starts = polyline.corners(x, y, starts)
+        x, y = x[kept], y[kept]
     return x, np.maximum.accumulate(y) / y.max()
 
 

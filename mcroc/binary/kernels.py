@@ -71,12 +71,10 @@ def block_areas(scores: Floats, bounds: Integers, areas: Floats) -> None:
 
 
 @kernel
-def place_rows(
-    scores: Floats, weights: Floats, sides: Integers, factors: Floats, totals: Floats, placements: Floats
-) -> Floats:
+def place_rows(scores: Floats, weights: Floats, sides: Integers, factors: Floats, totals: Floats) -> Floats:
     """The AUC of side 0 against each later side, in one pass over ascending scores.
 
-    `placements[i]` becomes the sum, over the problems that row i is in, of `factors[problem]` times the
+    `weights[i]` is replaced by the sum, over the problems that row i is in, of `factors[problem]` times the
     share of the other side that it beats, over its own side's total. Sides past the last take no part.
     """
     n_sides = len(factors) + 1
@@ -97,7 +95,7 @@ def place_rows(
         below = negatives_below + tied_negatives / 2
         for index in range(start, end):
             losses[sides[index]] += weights[index] * above
-            placements[index] = below * (sides[index] == 0) + above * rates[sides[index]]
+            weights[index] = below * (sides[index] == 0) + above * rates[sides[index]]
         positives_below += tied_positives
         negatives_below += tied_negatives
         start = end

@@ -51,7 +51,9 @@ class Members(Sequence[Member]):
             return self
         fpr, tpr = self.rates
         kept = [a + polyline.spaced(fpr[a:b], tpr[a:b], most_points) for a, b in pairwise(self.starts)]
-        points, starts = np.concatenate(kept), np.cumsum([0, *map(len, kept)])
+        return self.only(np.concatenate(kept), np.cumsum([0, *map(len, kept)]))
+
+    def only(self, points: Integers, starts: Integers) -> "Members":
         return Members(self.thresholds[points], self.tp[points], self.fp[points], starts, self.weights, self.names)
 
     @cached_property

@@ -29,17 +29,18 @@ def area_between(x: Floats, y: Floats, low: float, high: float) -> float:
     return area(np.concatenate([[low], x[inside], [high]]), np.concatenate([left, y[inside], right]))
 
 
-def corners(x: Floats, y: Floats, starts: Integers) -> Integers:
+def corners(x: Floats, y: Floats, starts: Integers) -> tuple[Integers, Integers]:
     """Indexes of the vertices that are not in the middle of a level or an upright stretch.
 
-    The curves lie end to end, each from one of `starts` to the next.
+    The curves lie end to end, each from one of `starts` to the next. Also gives where they start among the corners.
     """
     keep = np.empty(len(x), bool)
     keep[1:-1] = (x[:-2] != x[2:]) & (y[:-2] != y[2:])
     # A weight too small to move a sum repeats a vertex, and each copy would look like the middle of a stretch.
     keep[1:-1] |= (x[1:-1] == x[2:]) & (y[1:-1] == y[2:])
     keep[starts[:-1]] = keep[starts[1:] - 1] = True
-    return np.flatnonzero(keep)
+    kept = np.flatnonzero(keep)
+    return kept, np.searchsorted(kept, starts)
 
 
 def mirrored(fpr: Floats, tpr: Floats) -> tuple[Floats, Floats]:

@@ -79,6 +79,5 @@ def _place_in_order(
     recode(sides, side_of_class)
     totals = np.zeros(len(factors) + 2)
     kernels.side_totals(ranked_weights, ranked, sides, totals)
-    placements = ranked_weights  # each weight is read for the last time just before it is overwritten
-    areas = kernels.place_rows(ranked, ranked_weights, sides, factors, totals, placements)
-    return np.clip(areas, 0, 1), order, placements
+    areas = kernels.place_rows(ranked, ranked_weights, sides, factors, totals)
+    return np.clip(areas, 0, 1), order, ranked_weights  # by now, the placement values

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcroc.binary import kernels
+from mcroc.binary.curve import Curve
 from mcroc.binary.ordering import ascending_within
 from mcroc.binary.partial import WHOLE, Window
 from mcroc.results import Floats, Integers
@@ -79,6 +80,10 @@ class Bundle:
             entries, points = slice(first, last), slice(start, stop)
             ends = self.ends[points] - first
             yield Sweep(self.rows[entries], self.positive[entries], ends, self.tp[points], self.fp[points])
+
+    def curve(self, name: str = "", weight_scale: float = 1.0) -> Curve:
+        """Of a bundle that holds one sweep."""
+        return Curve.from_counts(self.thresholds, self.tp * weight_scale, self.fp * weight_scale, name)
 
     def mirrored(self) -> "Bundle":
         """The same problems with the classes swapped: the false-negative rate runs across, specificity up."""

@@ -165,8 +165,7 @@ def _rectangles(tally: Tally, levels: Floats, options: BandOptions) -> tuple[Edg
     is_binomial = len(tally.plan) == 1 and tally.plan.pools is None and data.weights is None
     if options.kind == "pointwise" and is_binomial and data.design.units is None and not data.design.cross_validated:
         (batch,) = tally.batches()
-        curve = Curve.from_counts(batch.bundle.thresholds, batch.bundle.tp, batch.bundle.fp)
-        return _clopper_pearson(curve, levels, (1 - options.confidence_level) / 2), "Clopper-Pearson"
+        return _clopper_pearson(batch.bundle.curve(), levels, (1 - options.confidence_level) / 2), "Clopper-Pearson"
     return _edges(lambda n: rate_draws(tally, levels, n, options.seed), options, tally, rectangles=True)
 
 

@@ -66,8 +66,8 @@ class _Curves(NamedTuple):
 
 def check_size(tally: Tally, n_resamples: int, n_thresholds: int = 0) -> float:
     """The cost of one draw; refuses what could not finish."""
-    n_curves = len(tally.plan) * len(tally.data.design.folds)
-    work = tally.entry_count * _COST_OF_AN_ENTRY + n_curves * (_COST_OF_A_CURVE + n_thresholds * _COST_OF_A_THRESHOLD)
+    of_a_curve = _COST_OF_A_CURVE + n_thresholds * _COST_OF_A_THRESHOLD
+    work = tally.entry_count * _COST_OF_AN_ENTRY + tally.n_curves * of_a_curve
     check_work(work, n_resamples)
     return work
 

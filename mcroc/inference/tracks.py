@@ -44,8 +44,8 @@ def pack(bundles: Iterable[Bundle], unit_of_row: Integers | None, thresholds: Fl
 
 
 def _corners(bundle: Bundle) -> tuple[Integers, Integers]:
-    kept = polyline.corners(bundle.fp, bundle.tp, bundle.starts)
-    return bundle.ends[kept], np.diff(np.searchsorted(kept, bundle.starts))
+    kept, starts = polyline.corners(bundle.fp, bundle.tp, bundle.starts)
+    return bundle.ends[kept], np.diff(starts)
 
 
 def _points_at(bundle: Bundle, thresholds: Floats) -> tuple[Integers, Integers]:

@@ -223,8 +223,7 @@ def _tests(study: Study) -> Iterator[str]:
         )
         if study.comparisons["method"].str.contains("degrees of freedom").any():
             yield "A test with few degrees of freedom takes Student's t."
-    if any(ranks.friedman is not None for ranks in study.across.ranks.values()):
-        counts = sorted({ranks.n_datasets for ranks in study.across.ranks.values() if ranks.friedman is not None})
+    if counts := sorted({ranks.n_datasets for ranks in study.across.ranks.values() if ranks.friedman is not None}):
         how_many = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
         yield (
             f"Across {how_many} independent data sets, with one value for each, "

@@ -22,7 +22,7 @@ from mcroc.report.wording import (
 )
 from mcroc.results import percent
 from mcroc.study.analysis.across import Across
-from mcroc.study.analysis.standings import best_first, leading, pair, standings
+from mcroc.study.analysis.standings import best_first, leading, standings, tests_against
 
 
 def strategy_titles(results: pd.DataFrame) -> dict[str, str]:
@@ -54,7 +54,8 @@ def results_table(name: str, rows: pd.DataFrame, comparisons: pd.DataFrame, fail
 def comparisons_table(name: str, rows: pd.DataFrame, comparisons: pd.DataFrame) -> TextTable | None:
     """The highest of one data set's rows of one strategy, against each of the others."""
     ranked = list(best_first(rows).itertuples())
-    tests = [test for row in ranked[1:] if (test := pair(comparisons, ranked[0], row))]
+    made = tests_against(comparisons, ranked[0]) if ranked else {}
+    tests = [made[row.model] for row in ranked[1:] if row.model in made]
     if not tests:
         return None
     body = tuple(
@@ -108,7 +109,7 @@ def verdict(results: pd.DataFrame, comparisons: pd.DataFrame, strategy: str) -> 
         sentences = [
             f"{what}: {joined([best.model, *by_mark['best']])} tie for the highest, at {number(best.estimate)}."
         ]
-    elif (test := pair(comparisons, best, others[0])) and not math.isnan(test["p_holm"]):
+    elif (test := tests_against(comparisons, best).get(others[0].model)) and not math.isnan(test["p_holm"]):
         lead = _in_words(test["difference"], test["low"], test["high"], best.confidence_level).removesuffix(")")
         sentences.append(f"It leads {others[0].model} by {lead}; Holm {p_clause(test['p_holm'])}).")
     if by_mark["level"]:

@@ -96,6 +96,10 @@ class Tally:
         return None if window == WHOLE else PartialArea(window, window.area(self.value))
 
     @property
+    def n_curves(self) -> int:
+        return len(self.plan) * len(self.data.design.folds)
+
+    @cached_property
     def entry_count(self) -> float:
         """How many rows all the problems hold together."""
         return float(problem_sizes(self.plan, self.data).sum())

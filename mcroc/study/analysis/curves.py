@@ -53,13 +53,9 @@ class _Sorted(Tally):
 @contextmanager
 def sorted_once(tally: Tally) -> Iterator[Tally]:
     """Each averaging, and each one's band, passes over the same sorted rows: keep them meanwhile, where they fit."""
-    kept = list(tally.batches()) if tally.entry_count <= _MOST_KEPT_ENTRIES and _curves(tally) <= MOST_CURVES else []
+    kept = list(tally.batches()) if tally.entry_count <= _MOST_KEPT_ENTRIES and tally.n_curves <= MOST_CURVES else []
     yield _Sorted(tally.plan, tally.data, kept=kept)
     kept.clear()
-
-
-def _curves(tally: Tally) -> int:
-    return len(tally.plan) * len(tally.data.design.folds)
 
 
 def band_options(settings: Settings) -> BandOptions | None:
@@ -84,7 +80,7 @@ def check_affordable(resampling: Resampling) -> None:
 
 def trace_of(strategy: Strategy, tally: Tally, averaging: Averaging, resampling: Resampling | None) -> Trace:
     """With a band from `resampling` where one can be had. Raises `InputError` where there is no curve either."""
-    n_curves = _curves(tally)
+    n_curves = tally.n_curves
     if n_curves > MOST_CURVES:
         raise InputError(f"Its mean is over {n_curves:,} curves, and a report averages at most {MOST_CURVES:,}.")
     notes: tuple[str, ...] = ()

@@ -26,13 +26,8 @@ def best_first(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[np.argsort(-without_rounding_error(rows["estimate"].to_numpy()), kind="stable")]
 
 
-def pair(comparisons: pd.DataFrame, a: Any, b: Any) -> dict[str, Any] | None:
-    """The test of result row `a` minus row `b`, whichever way round it is stored; None if it was not made."""
-    return _tests_of(comparisons, a).get(b.model)
-
-
-def _tests_of(comparisons: pd.DataFrame, a: Any) -> dict[str, dict[str, Any]]:
-    """By the other model's name, the tests of result row `a` minus it."""
+def tests_against(comparisons: pd.DataFrame, a: Any) -> dict[str, dict[str, Any]]:
+    """By the other model's name, the tests of result row `a` minus it, whichever way round they are stored."""
     same = comparisons[
         (comparisons["dataset"] == a.dataset)
         & (comparisons["strategy"] == a.strategy)
@@ -54,7 +49,7 @@ def standings(rows: pd.DataFrame, comparisons: pd.DataFrame) -> dict[str, Standi
     if len(ranked) < 2:
         return {}
     values = without_rounding_error(np.array([row.estimate for row in ranked]))
-    tests = _tests_of(comparisons, ranked[0])
+    tests = tests_against(comparisons, ranked[0])
     found: dict[str, Standing] = {}
     for row, value in zip(ranked, values, strict=True):
         if value == values[0]:
