@@ -11,6 +11,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mcroc.errors import InputError
 from mcroc.learners.classifier import ProbabilisticClassifier
 
+_CELLS_IN_A_BLOCK = 40_000  # so that the passes over a block stay in the cache
+_FEWEST_ROWS_IN_A_BLOCK = 32
+
 
 class MixedNaiveBayes(ProbabilisticClassifier):
     """Naive Bayes with a normal density for a numeric feature and counts for a nominal one.
@@ -56,24 +59,34 @@ class MixedNaiveBayes(ProbabilisticClassifier):
             position: self._level_log_probability(X[:, position], truth, len(levels))
             for position, levels in self.levels_.items()
         }
-        varies = np.fmax.reduce(X) > np.fmin.reduce(X)
+        by_feature = np.ascontiguousarray(X.T)  # NumPy is slow along a short axis
+        varies = np.fmax.reduce(by_feature, axis=1) > np.fmin.reduce(by_feature, axis=1)
         varies[list(self.levels_)] = False
         self.numeric_ = np.flatnonzero(varies)
-        self.mean_, self.variance_ = self._normal_densities(X[:, self.numeric_], truth)
+        moments = np.array([_moments(by_feature.compress(truth == code, axis=1)) for code in range(len(counts))])
+        self.mean_, self.variance_ = self._normal_densities(*moments[..., varies].swapaxes(0, 1))
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each row's probability of each of `classes_`."""
         check_is_fitted(self)
         X = validate_data(self, self._coded(X), dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
-        joint = np.tile(self.class_log_prior_, (len(X), 1))
-        numeric = X[:, self.numeric_]
-        for code, (mean, variance) in enumerate(zip(self.mean_, self.variance_, strict=True)):
-            joint[:, code] -= 0.5 * np.nansum(np.log(variance) + (numeric - mean) ** 2 / variance, axis=1)
+        n_blocks = max(1, min(X.size // _CELLS_IN_A_BLOCK, len(X) // _FEWEST_ROWS_IN_A_BLOCK))
+        return np.concatenate([softmax(self._log_joint(block), axis=0).T for block in np.array_split(X, n_blocks)])
+
+    def _log_joint(self, X: NDArray[Any]) -> NDArray[np.float64]:
+        """A row a class and a column a case, up to a constant. No matrix product, which may untie equal cases."""
+        joint = np.tile(self.class_log_prior_[:, None], len(X))
+        numeric = np.ascontiguousarray(X.T[self.numeric_])
+        is_missing = np.isnan(numeric)
+        for code, (mean, variance) in enumerate(zip(self.mean_[..., None], self.variance_[..., None], strict=True)):
+            terms = np.log(variance) + (numeric - mean) ** 2 / variance
+            terms[is_missing] = 0
+            joint[code] -= 0.5 * terms.sum(axis=0)
         for position, log_probability in self.level_log_probability_.items():
             seen = ~np.isnan(X[:, position])
-            joint[seen] += log_probability[X[seen, position].astype(np.intp)]
-        return softmax(joint, axis=1)
+            joint[:, seen] += log_probability[X[seen, position].astype(np.intp)].T
+        return joint
 
     def _coded(self, X: Any) -> Any:
         """Nominal columns as positions among the training levels, NaN where there is none."""
@@ -93,15 +106,17 @@ class MixedNaiveBayes(ProbabilisticClassifier):
         np.add.at(counts, (codes[seen].astype(np.intp), truth[seen]), 1)
         return np.log(counts / counts.sum(axis=0))
 
-    def _normal_densities(self, X: NDArray[Any], truth: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        by_class = pd.DataFrame(X).groupby(truth)
-        counts, means = by_class.count().to_numpy(float), by_class.mean().to_numpy(float)
-        squares = np.nan_to_num(by_class.var(ddof=0).to_numpy(float)) * counts
-        pooled, overall = squares.sum(axis=0) / counts.sum(axis=0), np.nanvar(X, axis=0)
+    def _normal_densities(
+        self, counts: NDArray[Any], means: NDArray[Any], squares: NDArray[Any]
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """From the `_moments`, each with a row a class and a column a feature."""
+        centre = np.average(means, axis=0, weights=counts)
+        pooled = squares.sum(axis=0) / counts.sum(axis=0)
+        overall = pooled + np.average((means - centre) ** 2, axis=0, weights=counts)
         shrunk = (squares + self.variance_prior * pooled) / (np.maximum(counts, 1) + self.variance_prior)
         # A class with no value of a feature takes the feature's overall density.
         return (
-            np.where(counts > 0, means, np.nanmean(X, axis=0)),
+            np.where(counts > 0, means, centre),
             np.where(counts > 0, np.maximum(shrunk, self._VARIANCE_FLOOR * overall), overall),
         )
 
@@ -109,3 +124,14 @@ class MixedNaiveBayes(ProbabilisticClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _moments(by_feature: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Each feature's number of values, their mean, and their squared deviations' sum. The array is overwritten."""
+    is_missing = np.isnan(by_feature)
+    counts = by_feature.shape[1] - is_missing.sum(axis=1)
+    by_feature[is_missing] = 0
+    means = by_feature.sum(axis=1) / np.maximum(counts, 1)
+    by_feature -= means[:, None]
+    by_feature[is_missing] = 0
+    return counts, means, np.square(by_feature, out=by_feature).sum(axis=1)

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 from sklearn.datasets import load_wine
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.utils.estimator_checks import check_estimator
@@ -50,3 +51,22 @@ def test_levels_are_matched_by_name_not_by_code():
 def test_a_class_of_one_row_claims_its_neighbourhood():
     model = MixedNaiveBayes().fit([[0.0], [1], [2], [10]], [0, 0, 0, 1])
     assert model.predict([[9.0], [3.0]]).tolist() == [1, 0]
+
+
+def test_many_rows_with_gaps_follow_the_definition_and_equal_rows_tie():
+    rng = np.random.default_rng(1)
+    y = rng.integers(3, size=9001)
+    X = np.where(rng.random((len(y), 12)) < 0.1, np.nan, rng.normal(1e4 + y[:, None] / 3, size=(len(y), 12)))
+    X[y == 2, 0] = np.nan
+    X[-1] = X[0]
+    y[-1] = y[0]
+    table, given = pd.DataFrame(X), X.copy(order="F")
+    by_class = table.groupby(y)
+    counts, squares = by_class.count(), by_class.var(ddof=0) * by_class.count()
+    variances = ((squares + squares.sum() / counts.sum()) / (counts + 1)).fillna(table.var(ddof=0)).to_numpy()
+    densities = norm.pdf(X[:, None], by_class.mean().fillna(table.mean()).to_numpy(), np.sqrt(variances))
+    joint = np.nanprod(densities, axis=2) * np.bincount(y)
+    ours = MixedNaiveBayes().fit(given, y).predict_proba(given)
+    np.testing.assert_allclose(ours, joint / joint.sum(axis=1, keepdims=True), rtol=1e-8)
+    np.testing.assert_array_equal(ours[0], ours[-1])
+    np.testing.assert_array_equal(given, X)
