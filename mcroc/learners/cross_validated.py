@@ -85,6 +85,7 @@ def from_cross_validate(
     estimators, pairs = result["estimator"], zip(result["indices"]["train"], result["indices"]["test"], strict=True)
     kind, (features,) = _shared_kind(estimators, output), indexable(X)
     tests, scores, n_leaks = [], [], 0
+    units = None if groups is None else encode_keys(groups, "groups").codes
     for number, (estimator, pair) in enumerate(zip(estimators, pairs, strict=True), start=1):
         name = f"Split {number}"
         train, test = positions(pair[0], len(truth), name), held_out_rows(pair, len(truth), name)
@@ -93,7 +94,7 @@ def from_cross_validate(
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         tests.append(test)
-        n_leaks += groups is not None and bool(set(groups[test].tolist()) & set(groups[train].tolist()))
+        n_leaks += units is not None and bool(np.isin(units[test], units[train]).any())
     if n_leaks:
         warn(
             f"In {n_leaks} of {len(tests)} splits a group has both training and test rows, so the results may be too "
@@ -101,14 +102,15 @@ def from_cross_validate(
         )
     n_folds = _folds_in_a_repeat(tests)
     repeat, fold = np.divmod(np.repeat(np.arange(len(tests)), [len(test) for test in tests]), n_folds)
-    order = np.lexsort((np.concatenate(tests), repeat))
-    rows = np.concatenate(tests)[order]
+    rows = np.concatenate(tests)
+    order = np.argsort(repeat * len(truth) + rows, kind="stable")  # which merges the splits' sorted runs
+    rows = rows[order]
     return Predictions(
         dataset="data",
         model=_name(estimators[0]) if model is None else str(model),
         classes=classes,
         truth=truth[rows],
-        scores=np.concatenate(scores)[order],
+        scores=np.concatenate(scores).take(order, axis=0),
         kind=kind,
         case=cases[rows],
         positive=assumed_positive(classes) if pos_label is None else positive_class(classes, pos_label),
@@ -181,10 +183,11 @@ def _scores(estimator: Any, features: Any, classes: tuple[str, ...], kind: Outpu
 
 def _folds_in_a_repeat(tests: Sequence[Integers]) -> int:
     """The number of splits that together test each tested row once, if every round of so many does. Otherwise 1."""
-    tested = np.unique(np.concatenate(tests))
-    count = int(np.searchsorted(np.cumsum([len(test) for test in tests]), len(tested))) + 1
+    is_tested = np.bincount(np.concatenate(tests)) > 0
+    count = int(np.searchsorted(np.cumsum([len(test) for test in tests]), is_tested.sum())) + 1
     rounds = (np.concatenate(tests[start : start + count]) for start in range(0, len(tests), count))
-    return count if len(tests) % count == 0 and all(np.array_equal(np.sort(one), tested) for one in rounds) else 1
+    are_folds = len(tests) % count == 0 and all(np.array_equal(np.bincount(one), is_tested) for one in rounds)
+    return count if are_folds else 1
 
 
 def _name(estimator: Any) -> str:
