@@ -1,10 +1,13 @@
 """The fitted estimators of scikit-learn's `cross_validate`, as out-of-fold predictions."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils import _safe_indexing, get_tags, indexable
 
 from mcroc.errors import InputError, check_choice, listing, warn
@@ -80,7 +83,7 @@ def from_cross_validate(
             "cross_validate(..., return_estimator=True, return_indices=True)."
         )
     check_same_rows({"y": y, "groups": groups, "sample_weight": sample_weight, "ids": ids})
-    classes, truth = _classes(y)
+    classes, truth, columns = _classes(y)
     groups, weights, cases = _beside_the_rows(X, len(truth), groups, sample_weight, ids)
     estimators, pairs = result["estimator"], zip(result["indices"]["train"], result["indices"]["test"], strict=True)
     kind, (features,) = _shared_kind(estimators, output), indexable(X)
@@ -90,11 +93,13 @@ def from_cross_validate(
         name = f"Split {number}"
         train, test = positions(pair[0], len(truth), name), held_out_rows(pair, len(truth), name)
         try:
-            scores.append(_scores(estimator, _test_features(estimator, features, train, test), classes, kind))
+            scores.append(_scores(estimator, _test_features(estimator, features, train, test), classes, columns, kind))
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
         tests.append(test)
         n_leaks += units is not None and bool(np.isin(units[test], units[train]).any())
+    accuracies = [np.mean(one.argmax(axis=1) == truth[test]) for one, test in zip(scores, tests, strict=True)]
+    _check_recorded_scores(result, features, y, accuracies)
     if n_leaks:
         warn(
             f"In {n_leaks} of {len(tests)} splits a group has both training and test rows, so the results may be too "
@@ -121,11 +126,12 @@ def from_cross_validate(
     )
 
 
-def _classes(y: ArrayLike) -> tuple[tuple[str, ...], Integers]:
-    """The classes in scikit-learn's order, and each row's place among them."""
+def _classes(y: ArrayLike) -> tuple[tuple[str, ...], Integers, dict[Any, int]]:
+    """The classes in scikit-learn's order, each row's place among them, and the place of each name and value."""
     codes, values, names = encode_labels(as_vector(y, "y"), "y")
     classes = tuple(dict.fromkeys(names[at] for at in np.argsort(np.array(values, dtype=object))))
-    return classes, np.array([classes.index(name) for name in names], np.int32)[codes]
+    places = [classes.index(name) for name in names]
+    return classes, np.array(places, np.int32)[codes], dict(zip([*names, *values], places * 2, strict=True))
 
 
 def _beside_the_rows(
@@ -168,17 +174,50 @@ def _test_features(estimator: Any, features: Any, train: Integers, test: Integer
     return _safe_indexing(rows, train, axis=1) if is_kernel else rows
 
 
-def _scores(estimator: Any, features: Any, classes: tuple[str, ...], kind: Output) -> Floats:
+def _scores(estimator: Any, features: Any, classes: tuple[str, ...], places: dict[Any, int], kind: Output) -> Floats:
     labels = np.unique(estimator.classes_)
-    if unknown := [name for name in map(class_name, labels) if name not in classes]:
+    # By value too, since scikit-learn turns pandas' nullable booleans into 0.0 and 1.0.
+    columns = [places.get(class_name(label), places.get(label)) for label in labels]
+    if unknown := [class_name(label) for label, column in zip(labels, columns, strict=True) if column is None]:
         raise InputError(
             f"The estimator has the classes {listing(unknown)}, but y has {listing(classes)}. "
             "Give the same y that cross_validate had."
         )
     own = class_columns(estimator, features, labels, kind)
     scores = np.full((len(own), len(classes)), -np.inf if kind == "margin" else 0.0)
-    scores[:, [classes.index(class_name(label)) for label in labels]] = own
+    scores[:, np.array(columns)] = own
     return scores
+
+
+def _check_recorded_scores(result: Mapping[str, Any], features: Any, y: Any, accuracies: Sequence[float]) -> None:
+    """Warn of rows in another order, which would be tested by estimators that were trained on them.
+
+    `result` does not say what made its "test_score". Whole counts of rows betray the default, accuracy.
+    """
+    splits = list(zip(result["estimator"], result["indices"]["train"], result["indices"]["test"], strict=True))
+
+    def gives(scorer: str, recorded: Floats) -> bool:
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):  # most scorers suit other problems
+            found = (
+                get_scorer(scorer)(one, _test_features(one, features, train, test), _safe_indexing(y, test))
+                for one, train, test in splits
+            )
+            return all(map(np.isclose, found, recorded))
+        return False
+
+    scorers = get_scorer_names()
+    for key, recorded in result.items():
+        name = key.removeprefix("test_")
+        if name == key or not np.isfinite(recorded).all() or np.allclose(recorded, accuracies):
+            continue
+        counts = np.multiply(recorded, [len(test) for _, _, test in splits])
+        is_known = name in scorers or (name == "score" and np.allclose(counts, counts.round(), rtol=0, atol=1e-6))
+        if is_known and not any(gives(scorer, recorded) for scorer in (name, *scorers)):
+            warn(
+                f"On these rows the estimators do not give the {key} that cross_validate recorded. If X or y was "
+                "changed, sorted or shuffled since, the results are wrong: give the same rows in the same order."
+            )
+            return
 
 
 def _folds_in_a_repeat(tests: Sequence[Integers]) -> int:

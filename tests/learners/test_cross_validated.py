@@ -127,3 +127,28 @@ def test_groups_weights_and_ids_follow_their_rows():
 def test_a_result_that_cannot_be_used_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         from_cross_validate(*call(validated()))
+
+
+def test_nullable_booleans_keep_their_names():
+    y = pd.Series(CODES == 1, dtype="boolean")
+    result = validated(y=y, scoring="roc_auc")
+    found = from_cross_validate(result, X, y)
+    assert (found.classes, found.positive) == (("False", "True"), "True")
+    assert mcroc.auc(found) == pytest.approx(result["test_score"].mean())
+
+
+@pytest.mark.parametrize("scoring", [None, ["roc_auc_ovo", "neg_log_loss"]])
+@pytest.mark.parametrize("is_y_moved", [False, True])
+def test_rows_in_another_order_bring_a_warning(scoring, is_y_moved):
+    order = np.random.default_rng(0).permutation(len(Y))
+    result = validated(scoring=scoring)
+    from_cross_validate(result, X, Y)
+    with pytest.warns(McrocWarning, match=r"do not give the test_\w+ that cross_validate recorded"):
+        from_cross_validate(result, X[order], Y[order] if is_y_moved else Y)
+
+
+@pytest.mark.parametrize("scoring", [None, "recall", "f1", mcroc.scorer("brier"), {"accuracy": "recall"}])
+def test_the_same_rows_bring_none_whatever_was_scored(scoring):
+    y = CODES == 1
+    result = validated(ms.FixedThresholdClassifier(GaussianNB(), threshold=0.2), y=y, scoring=scoring)
+    assert from_cross_validate(result, X, y).n_cases == len(y)
