@@ -321,7 +321,7 @@ def check_scores(
     truth = encode_labels(y_true, "y_true")
     if not truth.names:
         raise InputError("y_true has no rows.")
-    keys["folds"] = None if folds is None else fold_of_each_row(folds, len(truth.codes))
+    keys["folds"] = None if folds is None else fold_of_each_row(folds, len(truth.codes), y_true)
     array = as_array(y_score, "y_score")
     check_score_shape(array, len(truth.codes), len(truth.names), stacked := is_stacked(array, len(truth.codes), keys))
     n_given = len(truth.codes)

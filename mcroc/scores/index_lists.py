@@ -1,6 +1,6 @@
 """A splitter's index lists, as each row's fold."""
 
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Iterator, Mapping, Sized, ValuesView
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from mcroc.scores.arrays import as_vector
 _OTHER_SPLITS = "For repeated, shuffled or time-series splits, use mcroc.from_cross_validate."
 
 
-def fold_of_each_row(folds: Any, n_rows: int) -> Any:
+def fold_of_each_row(folds: Any, n_rows: int, y_true: Any) -> Any:
     """Numbers from 1 for (train, test) pairs or lists of test rows. Anything else has an entry a row, and stays."""
     if hasattr(folds, "get_n_splits"):
         raise InputError(
@@ -21,7 +21,8 @@ def fold_of_each_row(folds: Any, n_rows: int) -> Any:
         )
     if isinstance(folds, Mapping) and folds.keys() == {"train", "test"}:  # the indices of cross_validate
         folds = list(zip(folds["train"], folds["test"], strict=True))
-    if isinstance(folds, Iterator):
+    is_series_of_lists = hasattr(folds, "iloc") and folds.ndim == 1 and any(map(_is_list, folds.iloc[:1]))
+    if is_series_of_lists or isinstance(folds, Iterator | ValuesView):
         folds = list(folds)
     if isinstance(folds, list) and not folds:
         raise InputError("folds is empty. A generator such as cv.split(X, y) serves once: keep it as a list.")
@@ -29,6 +30,7 @@ def fold_of_each_row(folds: Any, n_rows: int) -> Any:
         return folds
     if len(folds) == n_rows and all(_is_list(one) and len(one) == 1 for one in folds):
         return folds  # a column
+    _refuse_index_labels(folds[0], y_true)
     tests = [held_out_rows(split, n_rows, f"Split {number} of folds") for number, split in enumerate(folds, start=1)]
     times = np.bincount(np.concatenate(tests), minlength=n_rows)
     if (times != 1).any():
@@ -40,6 +42,16 @@ def fold_of_each_row(folds: Any, n_rows: int) -> Any:
     numbers = np.empty(n_rows, np.int64)
     numbers[np.concatenate(tests)] = np.repeat(np.arange(1, len(tests) + 1), [len(test) for test in tests])
     return numbers
+
+
+def _refuse_index_labels(split: Any, y_true: Any) -> None:
+    """The labels of a shuffled frame would pass for positions, and give other folds."""
+    is_index = any(hasattr(rows, "get_indexer") for rows in (split, *(split if len(split) == 2 else ())))
+    if is_index and hasattr(y_true, "iloc") and not np.array_equal(y_true.index, np.arange(len(y_true))):
+        raise InputError(
+            "folds holds pandas indexes, and the labels of y_true's index are not its positions. "
+            "Give each row's fold, or positions, as in y_true.index.get_indexer(test)."
+        )
 
 
 def held_out_rows(split: Any, n_rows: int, name: str) -> Integers:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.model_selection import KFold, RepeatedKFold, TimeSeriesSplit
 
@@ -20,6 +21,8 @@ FOLD = sum(number * np.isin(np.arange(40), test) for number, test in enumerate(T
         lambda: CV.split(Y),
         lambda: TESTS,
         lambda: np.array(TESTS),
+        lambda: pd.Series(TESTS, index=list("abcd")),
+        lambda: dict(enumerate(PAIRS)).values(),
         lambda: [test.tolist() for test in TESTS],
         lambda: [(number != FOLD, number == FOLD) for number in range(4)],
         lambda: {"train": [train for train, _ in PAIRS], "test": TESTS},
@@ -53,3 +56,13 @@ def test_one_generator_serves_two_models():
 def test_lists_that_are_no_folds_are_refused(folds, message):
     with pytest.raises(InputError, match=message):
         mcroc.auc(Y, SCORE, folds=folds)
+
+
+def test_the_labels_of_a_shuffled_index_do_not_pass_for_positions():
+    y = pd.Series(Y)
+    assert mcroc.auc(y, SCORE, folds=y.groupby(FOLD).groups.values()) == mcroc.auc(Y, SCORE, folds=FOLD)
+    y.index = np.random.default_rng(0).permutation(len(Y))
+    assert mcroc.auc(y, SCORE, folds=PAIRS) == mcroc.auc(Y, SCORE, folds=FOLD)
+    for folds in (y.groupby(FOLD).groups.values(), [(y.index[train], y.index[test]) for train, test in PAIRS]):
+        with pytest.raises(InputError, match="index are not its positions"):
+            mcroc.auc(y, SCORE, folds=folds)
