@@ -20,6 +20,7 @@ from mcroc.learners.named import NAMED_MODELS
 from mcroc.learners.outputs import check_output, class_columns, output_kind
 from mcroc.learners.parts import holds_pipeline, parameters, parts, weight_keyword
 from mcroc.learners.preprocessing import Preprocess, fit_preprocessing
+from mcroc.learners.searches import search_outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,12 +74,12 @@ class Learner:
             options[str(weight_keyword(estimator))] = train.weights / train.weights.mean()
         with config_context(enable_metadata_routing=True if routed else None):
             estimator.fit(train_features, labels, **options)
-        kind = output_kind(estimator, self.output)
+        kind, tuning = output_kind(estimator, self.output), search_outcome(estimator)
 
         def score(test: pd.DataFrame) -> Fit:
             scores = np.full((len(test), len(train.classes)), -np.inf if kind == "margin" else 0.0)
             scores[:, present] = class_columns(estimator, prepare(test), np.arange(len(present)), kind)
-            return Fit(scores, kind)
+            return Fit(scores, kind, tuning=tuning)
 
         return score
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from mcroc.analysis.tuning import criterion_key
 from mcroc.formatting import counted, joined
 from mcroc.report.citations import MARK, cite
 from mcroc.results import percent
@@ -121,7 +122,7 @@ def _seeds_and_tuning(entries: Entries, fitted: Entries, names: Namer) -> Iterat
     seeded = _grouped(pair for pair in own if pair[0])
     yield from (f"On every split, {were(models)} trained with {count} seeds." for count, models in seeded.items())
     tunings = ((name, model["tune"]) for name, model in fitted.items() if model.get("tune"))
-    tuned = _grouped(((tune["strategy"], tune["folds"], len(tune["candidates"])), name) for name, tune in tunings)
+    tuned = _grouped(((criterion_key(tune), tune["folds"], len(tune["candidates"])), name) for name, tune in tunings)
     for (strategy, folds, count), models in tuned.items():
         yield (
             f"Inside each training set, {were(models)} tuned over {counted(count, 'candidate')}, "

@@ -47,7 +47,7 @@ def assemble(plan: DatasetPlan, dataset: Dataset, model: str, fits: Sequence[Fit
 def describe_fits(fits: Sequence[Fit], n_seeds: int) -> dict[str, Any]:
     """What a model's fits add to its entry under a data set in the manifest."""
     entry: dict[str, Any] = {"seeds": n_seeds} if n_seeds > 1 else {}
-    if fits[0].tuning:
+    if all(fit.tuning for fit in fits):  # a search's reused fit may have no such record
         entry["tuning"] = [fit.tuning for fit in fits]
     times = {name: [getattr(fit, name) for fit in fits] for name in ("fit_seconds", "predict_seconds")}
     if None not in times["fit_seconds"]:

@@ -103,6 +103,7 @@ def describe_learner(learner: Learner | TunedLearner) -> dict[str, Any]:
         entry["tune"] = {
             "candidates": list(learner.candidates),
             "strategy": learner.strategy.name,
+            "title": learner.strategy.title,
             "folds": learner.folds,
         }
     return entry

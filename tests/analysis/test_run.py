@@ -7,6 +7,9 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import loguniform
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import RandomizedSearchCV
 
 import mcroc
 from mcroc.analysis import run as run_module
@@ -58,6 +61,21 @@ def test_the_report_has_what_a_tuned_model_chose(tmp_path, monkeypatch):
     row = f"n_neighbors=9 hand_till {n_chosen} of 2 {mean:.3f}"
     assert row in " ".join(re.sub("<.*?>", " ", (tmp_path / "report.html").read_text()).split())
     assert len(pd.read_csv(tmp_path / "tables/three--tuning.csv")) == 4
+
+
+def test_the_report_has_a_searchs_choices_and_a_criterions_options(tmp_path, monkeypatch):
+    without_curves(monkeypatch, ["Tuned parameters"])
+    search = RandomizedSearchCV(LogisticRegression(), {"C": loguniform(0.1, 10)}, n_iter=2, cv=2)
+    models = {"search": {"use": search}}
+    for name, fpr in (("low", 0.01), ("high", 0.3)):
+        strategy = {"use": "tpr_at_fpr", "params": {"fpr": fpr}}
+        models[name] = {"use": "knn", "tune": {"grid": {"n_neighbors": [1, 9]}, "strategy": strategy}}
+    run = run_here(STUDY | {"datasets": {"three": STUDY["datasets"]["three"]}, "models": models}, tmp_path)
+    text = " ".join(re.sub("<.*?>", " ", (tmp_path / "report.html").read_text()).split())
+    first, _ = run.tuning.query("is_chosen and model == 'search'")["candidate"]
+    assert f"search {first} score 1 of 2" in text
+    assert "low was tuned over 2 candidates, by TPR at FPR 0.01" in text
+    assert "high was tuned over 2 candidates, by TPR at FPR 0.3" in text
 
 
 def test_a_fresh_run_equals_the_opened_one(fresh):

@@ -129,7 +129,12 @@ def test_the_manifest_says_what_was_done(tmp_path):
     tuned = {"use": "tree", "tune": {"grid": {"max_depth": [1, 4]}, "strategy": "ova", "folds": 2}}
     _, run = study(tmp_path, {"datasets": IRIS, "models": {"m": tuned}, "cv": {"folds": 2, "repeats": 1}})
     model, iris = run.manifest["models"]["m"], run.manifest["datasets"]["iris"]
-    assert model["tune"] == {"candidates": ["max_depth=1", "max_depth=4"], "strategy": "ova", "folds": 2}
+    assert model["tune"] == {
+        "candidates": ["max_depth=1", "max_depth=4"],
+        "strategy": "ova",
+        "title": "macro one-vs-all AUC",
+        "folds": 2,
+    }
     assert "max_depth" not in model["params"]
     assert model["libraries"]["sklearn"] == run.manifest["versions"]["scikit-learn"]
     assert [fit["chosen"] for fit in iris["models"]["m"]["tuning"]] == ["max_depth=4"] * 2
