@@ -30,14 +30,11 @@ def build_estimator(use: Any, params: Mapping[str, Any]) -> Any:
             )
         use, params = NAMED_MODELS[use].path, NAMED_MODELS[use].defaults | dict(params)
     values = {name: _parameter_value(value) for name, value in params.items()}
-    if isinstance(use, str | type):
-        cls = _import(use) if isinstance(use, str) else use
-        _check_classifier_class(cls, use)
-        estimator = _construct(cls, {name: value for name, value in values.items() if "__" not in name})
+    estimator = _import(use) if isinstance(use, str) else use
+    _check_classifier_class(estimator if isinstance(estimator, type) else type(estimator), use)
+    if isinstance(estimator, type):
+        estimator = _construct(estimator, {name: value for name, value in values.items() if "__" not in name})
         values = {name: value for name, value in values.items() if "__" in name}
-    else:
-        _check_classifier_class(type(use), use)
-        estimator = use
     estimator = _cloned(estimator)
     for name, value in values.items():
         if is_booster(booster := owner(estimator, name)):  # it takes more parameters than it lists
@@ -80,15 +77,14 @@ def _import(path: str) -> Any:
         raise InputError(f"{error} {suggestion(path, known).partition('Choose from')[0]}".strip()) from error
 
 
-def _check_classifier_class(cls: Any, given: Any) -> None:
+def _check_classifier_class(cls: type, given: Any) -> None:
     if not (
-        isinstance(cls, type)
-        and hasattr(cls, "fit")
+        hasattr(cls, "fit")
         and any(hasattr(cls, method) for method in ("predict_proba", "decision_function", "predict"))
         and not issubclass(cls, _OTHER_KINDS)
     ):
         raise InputError(
-            f"{given!r} is not a classifier class. A model needs scikit-learn's interface: "
+            f"{given!r} is not a classifier class or an instance of one. A model needs scikit-learn's interface: "
             "fit, and one of predict_proba, decision_function and predict."
         )
 

@@ -69,11 +69,13 @@ def _choose(name: str, ours: PickledModel, fresh: PickledModel, changed: set[str
 
 
 def _build(name: str, table: ModelConfig) -> dict[str, PickledModel]:
-    return {title: _model(title, learner) for title, learner in table.learners(name)}
+    return {title: _model(title, learner, table.modules) for title, learner in table.learners(name)}
 
 
-def _model(name: str, learner: Learner | TunedLearner) -> PickledModel:
+def _model(name: str, learner: Learner | TunedLearner, modules: set[str]) -> PickledModel:
     identity = fingerprint(learner)
+    if not all(map(code_files.is_release, modules)):  # a user's module may make it of a library's classes alone
+        identity = replace(identity, has_own_code=True)
     try:
         pickled = cloudpickle.dumps(learner)
     except (TypeError, pickle.PicklingError) as error:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, model_validator
 
 from mcroc.errors import InputError, listing
 from mcroc.learners.fit import Output
@@ -15,7 +15,7 @@ from mcroc.learners.preprocessing import Preprocess
 from mcroc.learners.tuning import TunedLearner
 from mcroc.study.settings import StrategyChoice
 from mcroc.study.tables import Anything, ChoiceTable, ConfigTable, OneOrMany, plain
-from mcroc.user_code import importing
+from mcroc.user_code import importing, top_module
 
 
 def _settings(grid: Mapping[str, list[Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -54,8 +54,16 @@ class ModelConfig(ChoiceTable):
     fit_weights: bool = False
     seeds: SeedCount | None = None
 
+    _imported: list[str] = PrivateAttr(default_factory=list)
+
+    @property
+    def modules(self) -> set[str]:
+        """The top-level modules of its dotted paths, at any depth."""
+        return set(map(top_module, self._imported))
+
     def learners(self, name: str) -> list[tuple[str, Learner | TunedLearner]]:
-        with importing(self._beside):
+        with importing(self._beside) as scope:
+            self._imported = scope.imported
             return [
                 (f"{name}({text})" if text else name, self._learner(self.params | params))
                 for text, params in _settings(self.grid)

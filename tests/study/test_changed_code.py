@@ -260,3 +260,13 @@ def test_a_worker_with_another_copy_of_the_module_stores_nothing(tmp_path, code,
         outcome, _ = study(tmp_path / "run", {"datasets": IRIS, "models": {"m": "mine.Model"}}, executor=workers)
     assert outcome.n_fitted == 0
     assert "put the same code on every machine" in outcome.failures[0].error
+
+
+def test_a_notebook_fits_an_edited_instance_of_a_librarys_class(tmp_path, code, restart):
+    text = "from sklearn.dummy import DummyClassifier\nmodel = DummyClassifier(strategy='constant', constant={})"
+    code("mine.py", text.format(0))
+    restart()
+    models = {"m": "mine.model", "other": {"use": "mine.model", "params": {"constant": 1}}}
+    assert shares(tmp_path, models) == ([1, 0], 0)
+    code("mine.py", text.format(2))
+    assert shares(tmp_path, models) == ([0, 0], 2)
