@@ -21,7 +21,9 @@ _COPY = (
     "List it in drop, or set groups to it if it names a subject."
 )
 FOLD_NAME = re.compile(r"(?i)((cv|k|test|strat)[\W_]?)?fold([\W_]?(id|idx|index|no|number|\d+))?")
+PART_NAME = re.compile(r"(?i)split|is[\W_]?(?:(?P<train>train|training)|(test|val|valid|validation|holdout))")
 _BY_NAME = {
+    PART_NAME: "is named like a column that splits the rows. Use it in test_where or folds, or list it in drop.",
     FOLD_NAME: "is named like a column of folds. Set folds to it, or list it in drop.",
     ID_NAME: _NAMED_AS_ID,
 }

@@ -17,8 +17,9 @@ from mcroc.io.tables.formats import read_table
 from mcroc.io.tables.header import NoHeaderError
 from mcroc.io.tables.label_column import read_labels
 from mcroc.io.tables.table import MissingCellsError, Table, is_empty, name_key
+from mcroc.labels import assumed_positive
 from mcroc.study.data_config import Splitting
-from mcroc.study.leaks import FOLD_NAME, ID_NAME
+from mcroc.study.leaks import FOLD_NAME, ID_NAME, PART_NAME
 
 _MOST_CLASSES = 100  # of a column that is taken for the target by its place alone
 _MOST_REASONS = 3
@@ -135,6 +136,7 @@ def _target(table: Table, free: list[str]) -> Key:
             f"No column of {table.source} looks like classes. Name it with --target; the columns are "
             f"{listing(table.columns)}."
         )
+    others = [name for name in others if not (ID_NAME.fullmatch(name) or PART_NAME.fullmatch(name))] or others
     by_word = [name for name in others if not _OF_A_TARGET.isdisjoint(vocabulary.words(name))]
     at_an_end = [name for name in (plain[-1], plain[0]) if name in others]
     of_text = [name for name in reversed(others) if not table.looks_numeric(name)]
@@ -153,6 +155,8 @@ def _role(table: Table, column: str) -> Iterator[tuple[str, Key]]:
         yield "weights", Key(column, "sampling weights, for the evaluation")
     elif table.has_fractions(column) or is_empty(table.columns[column]).all():
         return
+    elif tested := _test_levels(table, column):
+        yield "test_where", Key({column: tested}, "these rows are held out, and all others trained on")
     elif FOLD_NAME.fullmatch(column) and _may_be_classes(table, column, len(table)):
         yield "folds", Key([column], "the data's own folds")
     elif key in vocabulary.SUBJECT or ID_NAME.fullmatch(column):
@@ -160,12 +164,16 @@ def _role(table: Table, column: str) -> Iterator[tuple[str, Key]]:
             yield "id", Key(column, "names each row")
         elif key in vocabulary.SUBJECT or key == "id":
             yield "groups", Key(column, "rows with one value stay on one side of every split")
-    elif not table.looks_numeric(column) and _may_be_classes(table, column, 3):
-        names = table.levels(column).names
-        held_out = [name for name in names if name.casefold() in vocabulary.HELD_OUT_WORDS]
-        if held_out and any(map(vocabulary.names_training_rows, names)):
-            tested = [name for name in held_out if name.casefold().startswith("test")] or held_out
-            yield "test_where", Key({column: tested}, "these rows are held out, and all others trained on")
+
+
+def _test_levels(table: Table, column: str) -> list[str]:
+    """Of a column that parts training from test rows, by its words or as a flag, the values of the latter."""
+    names = table.levels(column).names if _may_be_classes(table, column, 3) else []
+    if (flag := PART_NAME.fullmatch(column)) and flag.lastindex and (true := assumed_positive(names)):
+        return [name for name in names if name != true] if flag["train"] else [true]
+    held_out = [name for name in names if name.casefold() in vocabulary.HELD_OUT_WORDS]
+    tested = [name for name in held_out if name.casefold().startswith("test")] or held_out
+    return tested if any(map(vocabulary.names_training_rows, names)) else []
 
 
 def _unreadable(table: Table, columns: list[str]) -> dict[str, str]:

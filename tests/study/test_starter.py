@@ -56,6 +56,10 @@ def test_without_data_it_needs_only_the_package_and_its_comments_are_valid_keys(
         (FEATURES.assign(patient=ROWS % 3), {"target": "y", "groups": "patient", "cv": {"folds": 3}}),
         (FEATURES.assign(fold_1=ROWS % 3, fold_2=ROWS // 20), {"target": "y", "folds": ["fold_1", "fold_2"]}),
         (FEATURES.assign(part=["train"] * 40 + ["test"] * 20), {"target": "y", "test_where": {"part": ["test"]}}),
+        (FEATURES.assign(fold=["train"] * 40 + ["test"] * 20), {"target": "y", "test_where": {"fold": ["test"]}}),
+        (FEATURES.assign(is_train=ROWS < 40), {"target": "y", "test_where": {"is_train": ["False"]}}),
+        (FEATURES.assign(isValid=ROWS // 40), {"target": "y", "test_where": {"isValid": ["1"]}}),
+        (FEATURES.rename(columns={"y": "kind"}).assign(user_id=ROWS // 4, split=ROWS % 5), {"target": "kind"}),
         (FEATURES.assign(y=FEATURES["y"].where(ROWS > 1)), {"target": "y", "missing": "drop"}),
         (DATA / "cases/headerless-first-row-lost/in.data", {"header": False, "target": "4"}),
         (DATA / "cases/libsvm-text/in.txt", {"target": "class"}),
@@ -80,6 +84,11 @@ def test_features_fill_in_a_data_set(data, keys):
 )
 def test_predictions_are_analysed_and_not_fitted(data, flags, keys):
     assert written(data, *flags) == ("predictions", keys)
+
+
+def test_a_feature_that_may_split_the_rows_is_pointed_out():
+    FEATURES.assign(split=ROWS % 5).to_csv("in.csv", index=False)
+    assert "Feature 'split' is named like a column that splits the rows" in init("in.csv").output
 
 
 def test_a_question_writes_nothing_and_its_answer_goes_into_the_config():
