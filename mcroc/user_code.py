@@ -63,6 +63,8 @@ def import_object(path: str, what: str) -> Any:
         if isinstance(error, ModuleNotFoundError) and not is_beside and error.name == top_module(path):
             place = "its folder on PYTHONPATH" if scope.folder is None else f"{error.name}.py in {scope.folder}"
             advice = f" Install its package, or put {place}."
+        elif scope.folder is not None and not is_beside and holds(scope.folder, top_module(path)):
+            advice = f" Another module called {top_module(path)!r} hides the one in {scope.folder}. Rename yours."
         kind = "" if isinstance(error, ImportError | AttributeError) else f"{type(error).__name__}: "
         raise InputError(f"Cannot import the {what} {path!r}: {kind}{str(error).rstrip('.')}.{advice}") from error
     scope.imported.append(path)

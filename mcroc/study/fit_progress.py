@@ -18,7 +18,8 @@ class FitProgress:
         self._doing, self._what = doing, what
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
         self._shown = shown and total > 0
-        self._bar = Progress(*columns, console=Console(stderr=True), disable=not self._shown, redirect_stdout=False)
+        console = Console(stderr=True, quiet=not self._shown)  # rich 13 ends even a disabled bar with a new line
+        self._bar = Progress(*columns, console=console, disable=not self._shown, redirect_stdout=False)
         self._counter = self._bar.add_task(doing.capitalize(), total=total)
         self._under_way: dict[Task, float] = {}
         self._named_at: dict[Task, float] = {}

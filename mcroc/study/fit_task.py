@@ -30,6 +30,8 @@ def _fit(model: Any, data: FitData, rows: FitRows, seed: int) -> Scored:
     with warnings.catch_warnings(record=True) as caught:
         started = time.perf_counter()
         warnings.simplefilter("always")
+        for category in (DeprecationWarning, PendingDeprecationWarning):  # for a library's authors, not for a report
+            warnings.simplefilter("ignore", category)
         # For models that have no random_state and draw from the global generators.
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002

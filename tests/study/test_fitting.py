@@ -116,6 +116,17 @@ def test_a_model_that_raises_on_one_fold_has_no_predictions_and_the_rest_finish(
     assert "in fit" in run.manifest["failures"][0]["traceback"]
 
 
+class Dated(LogisticRegression):
+    def fit(self, X, y):
+        warnings.warn("an option that one library passes to another", DeprecationWarning, stacklevel=1)
+        return super().fit(X, y)
+
+
+def test_a_quiet_study_prints_nothing_and_notes_no_deprecation(tmp_path, capsys):
+    assert not study(tmp_path, {"datasets": IRIS, "models": {"m": Dated}})[0].notes
+    assert capsys.readouterr().err == ""
+
+
 def test_a_models_warnings_become_notes_that_a_rerun_keeps(tmp_path):
     config = {"datasets": IRIS, "models": {"m": {"use": "logistic", "params": {"max_iter": 1}}}}
     with warnings.catch_warnings():

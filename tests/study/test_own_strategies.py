@@ -186,3 +186,10 @@ def test_a_run_is_redrawn_from_elsewhere_and_after_its_project_has_moved(project
     assert command("report", moved / "run", "--trust", "--jobs", 1).exit_code == 0
     assert mcroc.open_run(moved / "run").results.equals(results)
     assert command("paper", moved / "run").exit_code == 0
+
+
+def test_a_module_that_an_installed_one_hides_is_pointed_out(project):
+    (project / "loky.py").write_text(MODULE)
+    (project / "study.toml").write_text(CONFIG.replace("beside.Power", "loky.Power"))
+    with pytest.raises(InputError, match="Another module called 'loky' hides the one in"):
+        load_config(project / "study.toml")
