@@ -1,11 +1,14 @@
 """How kernels are compiled, and how they are spread over threads."""
 
+import functools
 import linecache
 import os
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import numba
@@ -19,23 +22,36 @@ _WORK_WORTH_THREADS = 200_000
 _MOST_WORK_SIDE_BY_SIDE = 4_000_000  # beyond this, a second sort's memory costs more than its speed gains
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile on first use, release the GIL, and keep the machine code on disk where there is room for it."""
     # numba unpickles a cache's index before it sees that the source has changed, which fails if a class in it has
     # gone since. So each version of a source file gets cache files of its own.
     name = function.__qualname__
     function.__qualname__ += f"_{zlib.crc32(''.join(linecache.getlines(function.__code__.co_filename)).encode()):x}"
     try:
-        return numba.njit(function, nogil=True, cache=True, error_model="numpy")
+        return numba.njit(function, nogil=True, cache=True, error_model="numpy", **options)
     except RuntimeError:  # numba found no writable cache folder
-        return numba.njit(function, nogil=True, error_model="numpy")
+        return numba.njit(function, nogil=True, error_model="numpy", **options)
     finally:
         function.__qualname__ = name
+
+
+def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For long sums whose order does not matter, which then vectorise."""
+    return kernel(function, fastmath={"reassoc"})
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """For what only kernels of the same file call. It needs no entry from Python, which is slow to compile."""
     return register_jitable(error_model="numpy")(function)
+
+
+class cached_property(functools.cached_property[Answer]):
+    """Without the one lock for all instances that Python 3.11 has, under which threads would only take turns."""
+
+    def __init__(self, function: Callable[[Any], Answer]) -> None:
+        super().__init__(function)
+        self.lock = nullcontext()
 
 
 def thread_count() -> int:
@@ -54,8 +70,9 @@ def thread_map(function: Callable[[Item], Answer], items: Sequence[Item], *, wor
     threads = min(thread_count(), len(items)) if work >= _WORK_WORTH_THREADS else 1
     if threads <= 1:
         return [function(item) for item in items]
+    context = copy_context()  # such as how errors are worded
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
+        return list(pool.map(lambda item: context.copy().run(function, item), items))
 
 
 def thread_stream(function: Callable[[Item], Answer], items: Sequence[Item], *, each: float) -> Iterator[Answer]:

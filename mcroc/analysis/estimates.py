@@ -1,7 +1,7 @@
 """Every model's value under every strategy, with its interval, and the tests between the models."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,7 +18,7 @@ from mcroc.inference.intervals import interval_around
 from mcroc.results import Provenance
 from mcroc.scores import Scores
 from mcroc.strategies import Measure, OrderedVus
-from mcroc.strategies.evaluation import Evaluation, measure
+from mcroc.strategies.evaluation import Evaluation, link_aggregates, measure
 from mcroc.strategies.measurement import Measurement, measured_quantity
 from mcroc.strategies.problem_values import ProblemValues
 from mcroc.study.settings import Settings
@@ -68,9 +68,7 @@ class Estimates:
                 _gap(model, "single" if predictions[model].fold is None else "fold_mean", strategy.title, error)
                 for model, error in self.models.faults.items()
             ]
-            for own in (scores, pooled) if pooled else (scores,):
-                # Measurements hold arrays as long as the data, so only one strategy's are alive at a time.
-                values, tests = self._one_strategy(name, strategy, own, leads=own is scores)
+            for values, tests in self._one_strategy(name, strategy, pooled):
                 rows += values
                 comparisons += [table_of(tests, COMPARISON_COLUMNS, **about)] if len(tests) else []
             about |= {"confidence_level": self.settings.confidence_level, "lacks_direction": False}
@@ -115,17 +113,37 @@ class Estimates:
         return sorted(self.best_first, key=lambda model: model != self.settings.control)[:2]
 
     def _one_strategy(
-        self, name: str, strategy: Measure, scores: Mapping[str, Scores], *, leads: bool
-    ) -> tuple[list[Row], pd.DataFrame]:
-        rows, testable = [], {}
+        self, name: str, strategy: Measure, pooled: Mapping[str, Scores]
+    ) -> Iterator[tuple[list[Row], pd.DataFrame]]:
+        """Measurements hold arrays as long as the data, so only one strategy's are alive at a time."""
+        first, second = (self._measured(strategy, own) for own in (self.models.scores, pooled))
+        for model, measured in second.items():
+            if isinstance(measured, Measurement) and isinstance(over_folds := first[model], Measurement):
+                link_aggregates(over_folds, measured)
+        yield self._one_aggregate(name, first, leads=True)
+        if second:
+            yield self._one_aggregate(name, second, leads=False)
+
+    def _measured(self, strategy: Measure, scores: Mapping[str, Scores]) -> dict[str, Measurement | Row]:
+        """Each model's measurement, or the row that says why it has none."""
+        found: dict[str, Measurement | Row] = {}
         for model, data in scores.items():
             try:
-                measured = measure(strategy, data, self.settings.seed, for_influence=True)
+                found[model] = measure(strategy, data, self.settings.seed, for_influence=True)
             except InputError as error:
-                rows.append(_gap(model, data.aggregate, measured_quantity(strategy, data).words, error))
+                found[model] = _gap(model, data.aggregate, measured_quantity(strategy, data).words, error)
+        return found
+
+    def _one_aggregate(
+        self, name: str, found: Mapping[str, Measurement | Row], *, leads: bool
+    ) -> tuple[list[Row], pd.DataFrame]:
+        rows, testable = [], {}
+        for model, measured in found.items():
+            if not isinstance(measured, Measurement):
+                rows.append(measured)
                 continue
             rows.append({"model": model} | self._result(measured))
-            about = {"dataset": self.dataset, "model": model, "strategy": name, "aggregate": data.aggregate}
+            about = {"dataset": self.dataset, "model": model, "strategy": name, "aggregate": measured.data.aggregate}
             self._keep_replicates(about, measured)
             if lacks_direction(measured, self.settings.confidence_level):
                 rows[-1] |= {

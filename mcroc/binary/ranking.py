@@ -95,17 +95,17 @@ def _sorted_sides(
 
 
 def areas_and_placements(
-    scores: Floats, codes: Integers, weights: Floats | None, side_of_class: Integers, factors: Floats
+    scores: Floats, codes: Integers, counts: Integers, weights: Floats | None, side_of_class: Integers, factors: Floats
 ) -> tuple[Floats, Floats]:
     """The AUCs, and each row's placement values summed over the problems (see `kernels.place_rows`)."""
-    areas, order, ranked_placements = place_in_order(scores, codes, weights, side_of_class, factors)
+    areas, order, ranked_placements = place_in_order(scores, codes, counts, weights, side_of_class, factors)
     placements = np.empty(len(order))
     placements[order] = ranked_placements
     return areas, placements
 
 
 def place_in_order(
-    scores: Floats, codes: Integers, weights: Floats | None, side_of_class: Integers, factors: Floats
+    scores: Floats, codes: Integers, counts: Integers, weights: Floats | None, side_of_class: Integers, factors: Floats
 ) -> tuple[Floats, Integers, Floats]:
     """The AUCs, the rising order of the rows, and their placement values in that order."""
     order, ranked = ascending(scores)
@@ -114,6 +114,9 @@ def place_in_order(
     ranked_weights = given[0] if given else np.ones(len(order))
     recode(sides, side_of_class)
     by_side = np.zeros((3, len(factors) + 2))
-    kernels.side_totals(ranked_weights, ranked, sides, by_side[0])
+    if weights is None:
+        by_side[0] = np.bincount(side_of_class, counts, len(factors) + 2)
+    else:
+        kernels.side_totals(ranked_weights, ranked, sides, by_side[0])
     kernels.place_rows(ranked, ranked_weights, sides, factors, by_side)
     return by_side[2, 1:-1], order, ranked_weights

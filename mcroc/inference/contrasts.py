@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcroc.compiled import kernel, thread_count, thread_map
+from mcroc.compiled import summing_kernel, thread_map
 from mcroc.results import Floats, Integers
 
 _NOTHING = -1
+_TERMS_IN_A_TASK = 4_000_000  # about a millisecond
 
 
 class Contrasts(NamedTuple):
@@ -33,29 +34,37 @@ class Contrasts(NamedTuple):
 
     def power_sums(self, table: Floats, strata: Integers | None = None, n_strata: int = 1) -> Floats:
         """The sums of squares and of fourth powers, by contrast and by the stratum of the table's columns."""
-        sums, work = np.zeros((2, len(self.first), n_strata)), len(self.first) * table.shape[1]
-        strata = np.zeros(table.shape[1], np.int64) if strata is None else strata.astype(np.int64, copy=False)
-        table, step = np.ascontiguousarray(table, np.float64), -(-len(self.first) // thread_count())
+        bounds = np.array([0, table.shape[1]])
+        if strata is not None and n_strata > 1:
+            if (strata[1:] < strata[:-1]).any():
+                order = np.argsort(strata.astype(np.int16, copy=False), kind="stable")
+                table, strata = table.take(order, axis=1), strata[order]
+            bounds = strata.searchsorted(np.arange(n_strata + 1, dtype=strata.dtype))
+        table, sums = np.ascontiguousarray(table, np.float64), np.empty((2, len(self.first), n_strata))
         first, second = (np.array(side, np.int64) for side in self)
 
         def add(start: int) -> None:
             own = slice(start, start + step)
-            _add_powers(table, first[own], second[own], strata, sums[0, own], sums[1, own])
+            _add_powers(table, first[own], second[own], bounds, sums[0, own], sums[1, own])
 
-        thread_map(add, range(0, len(first), step), work=work)
+        step = 1 + _TERMS_IN_A_TASK // max(table.shape[1], 1)
+        thread_map(add, range(0, len(first), step), work=len(first) * table.shape[1])
         return sums
 
 
 ALONE, PAIR = Contrasts.alone(1), Contrasts(np.array([0]), np.array([1]))
 
 
-@kernel
+@summing_kernel
 def _add_powers(
-    table: Floats, first: Integers, second: Integers, strata: Integers, squares: Floats, fourths: Floats
+    table: Floats, first: Integers, second: Integers, bounds: Integers, squares: Floats, fourths: Floats
 ) -> None:
     for contrast in range(len(first)):
         a, b, sign = table[first[contrast]], table[second[contrast]], 1.0 * (second[contrast] != _NOTHING)
-        for column in range(len(strata)):
-            square = (a[column] - sign * b[column]) ** 2
-            squares[contrast, strata[column]] += square
-            fourths[contrast, strata[column]] += square * square
+        for stratum in range(len(bounds) - 1):
+            of_squares = of_fourths = 0.0
+            for column in range(np.uint64(bounds[stratum]), np.uint64(bounds[stratum + 1])):
+                square = (a[column] - sign * b[column]) ** 2
+                of_squares += square
+                of_fourths += square * square
+            squares[contrast, stratum], fourths[contrast, stratum] = of_squares, of_fourths

@@ -7,7 +7,6 @@ from itertools import chain
 
 import numpy as np
 
-from mcroc.compiled import thread_map
 from mcroc.inference.allowance import Allowance, allowance_for, allowances_for, design_key
 from mcroc.inference.bootstrap import bootstrap_term, method_for, resampled_heights
 from mcroc.inference.conclusion import ComparisonOptions, DifferenceVariance
@@ -38,10 +37,7 @@ def paired_variances(models: Sequence[Measurement], pairs: Contrasts, options: C
         return _of_one_design([models[number] for number in used], Contrasts(*own.reshape(2, -1)), options)
 
     blocks = np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1)
-    work = (
-        0 if models[0].default_resamples else 10 * len(models[0].data.codes)
-    )  # a user's function may not like threads
-    return _joined(thread_map(variances, blocks, work=work), np.argsort(order))
+    return _joined([variances(places) for places in blocks], np.argsort(order))
 
 
 def _joined(parts: Sequence[DifferenceVariance], order: Integers | None) -> DifferenceVariance:

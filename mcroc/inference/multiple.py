@@ -13,10 +13,10 @@ from mcroc.inference.all_equal import AllEqual, all_equal, covariance_of
 from mcroc.inference.allowance import design_adjustments
 from mcroc.inference.bootstrap import DEFAULT_RESAMPLES
 from mcroc.inference.conclusion import Alternative, Comparison, ComparisonMethod, ComparisonOptions, Tests, conclude
-from mcroc.inference.contrasts import Contrasts
+from mcroc.inference.contrasts import PAIR, Contrasts
 from mcroc.inference.differences import paired_variances
 from mcroc.inference.levels import holm
-from mcroc.inference.parts import checked_parts, parts_in_turns
+from mcroc.inference.parts import checked_parts, each_part
 from mcroc.inference.variance import design_terms, variance_term
 from mcroc.results import Floats, Frame, MeasureResult, Provenance, Term, frame
 from mcroc.scores import Scores, Shared
@@ -240,12 +240,13 @@ def compare_parts(
     options = ComparisonOptions(method, alternative, confidence_level, n_resamples, seed_from(rng))
     a, b = (checked_parts(get_strategy(strategy), data) for data in (data_a, data_b))
     names = list(a.plan.problems_by_part)
-    turns = []
-    for first, second in parts_in_turns([a, b], names):
-        parts, pairs = first + second, Contrasts(*np.arange(2 * len(first)).reshape(2, -1))
-        turns.append(conclude(parts, pairs, paired_variances(parts, pairs, options), options))
-    numbers = {name: np.concatenate([turn.numbers[name] for turn in turns]) for name in turns[0].numbers}
-    tests = Tests(numbers, [record for turn in turns for record in turn.records], options)
+
+    def tested(*pair: Measurement) -> Tests:
+        return conclude(pair, PAIR, paired_variances(pair, PAIR, options), options)
+
+    each = each_part(tested, names, a, b)
+    numbers = {name: np.concatenate([one.numbers[name] for one in each]) for name in each[0].numbers}
+    tests = Tests(numbers, [one.records[0] for one in each], options)
     records = _distinct_records(tests)
     made, terms = records[0].method if records else (_NO_TEST,), design_adjustments(one.adjustments for one in records)
     provenance = joint_provenance(a, b).by(confidence_level, *made, adjustments=(*terms, _HOLM))

@@ -1,13 +1,13 @@
 """Intervals for a whole table of classes or pairs, and the covariance of its entries."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
 import numpy as np
 
-from mcroc.compiled import thread_map
+from mcroc.compiled import Answer, thread_map
 from mcroc.errors import InputError
 from mcroc.inference.allowance import design_adjustments
 from mcroc.inference.intervals import interval_around
@@ -18,7 +18,7 @@ from mcroc.scores import Scores, Shared
 from mcroc.scores.inputs import takes_one_model
 from mcroc.strategies import Measure, get_strategy
 from mcroc.strategies.evaluation import measure_problems
-from mcroc.strategies.measurement import Measurement, Rng, seed_from
+from mcroc.strategies.measurement import Rng, seed_from
 from mcroc.strategies.problem_values import ProblemValues
 
 MAX_PARTS = 2_500
@@ -99,14 +99,13 @@ def part_intervals(
     measured = checked_parts(get_strategy(strategy), data)
     names = tuple(measured.plan.problems_by_part)
     correlation, each_level = None, level ** (1 / len(names)) if simultaneous else level  # Šidák's bound
-    parts: Iterable[list[ProblemValues]] = (own for (own,) in parts_in_turns([measured], names))
+    parts: Sequence[str | ProblemValues] = names
     if len(names) * len(data.codes) <= MAX_COVARIANCE_CELLS:
-        parts = list(parts)
-        correlation = _correlation(_covariance(measured, [part for turn in parts for part in turn]))
+        parts = each_part(_with_influence, names, measured)
+        correlation = _correlation(_covariance(measured, parts))
         if simultaneous:
             each_level = float(np.clip(_joint_level(correlation, level, seed_from(rng)), level, each_level))
-    around = partial(interval_around, confidence_level=each_level)
-    found = [one for turn in parts for one in thread_map(around, turn, work=_work(turn))]
+    found = each_part(partial(interval_around, confidence_level=each_level), parts, measured)
     numbers = {name: np.array([getattr(one, name) for one in found]) for name in _NUMBERS}
     made, errors = found[0].provenance, numbers["standard_error"]
     quantile = Term("simultaneous", value=each_level)
@@ -120,22 +119,19 @@ def part_intervals(
     )
 
 
-def parts_in_turns(models: Sequence[ProblemValues], names: Sequence[str]) -> Iterator[list[list[ProblemValues]]]:
-    """Each model's parts with their influence values, as many at a time as bounds the memory."""
+def each_part(work: Callable[..., Answer], parts: Sequence[str | ProblemValues], *models: ProblemValues) -> list[Answer]:
+    """What `work` makes of the models' values of each part. A part that is only named is let go once it is done."""
 
-    def measured(task: tuple[ProblemValues, str]) -> ProblemValues:
-        (part := task[0].part_alone(task[1])).influence  # noqa: B018
-        return part
+    def of_one(part: str | ProblemValues) -> Answer:
+        return work(*(one.part_alone(part) if isinstance(part, str) else part for one in models))
 
-    rows_of_a_part = models[0].entry_count / len(names)
-    step = int(MAX_COVARIANCE_CELLS // (len(models) * rows_of_a_part)) or 1
-    for start in range(0, len(names), step):
-        own = names[start : start + step]
-        yield [thread_map(measured, [(one, name) for name in own], work=rows_of_a_part * 10) for one in models]
+    # Each row of a part takes about ten steps that leave the GIL free. Small parts would only wait for each other.
+    return thread_map(of_one, parts, work=10 * models[0].entry_count / len(parts))
 
 
-def _work(parts: Sequence[Measurement]) -> int:
-    return 10 * len(parts[0].data.codes)
+def _with_influence(part: ProblemValues) -> ProblemValues:
+    _ = part.influence
+    return part
 
 
 def _covariance(whole: ProblemValues, parts: Sequence[ProblemValues]) -> Floats:

@@ -16,7 +16,7 @@ from mcroc.inference.contrasts import ALONE, Contrasts
 from mcroc.inference.levels import student_df
 from mcroc.results import Floats, Integers, Term
 from mcroc.scores import Scores
-from mcroc.scores.encoding import code_totals
+from mcroc.scores.encoding import code_totals, recode
 from mcroc.scores.several import have_same_rows
 from mcroc.strategies import TupleStatistic
 from mcroc.strategies.measurement import Measurement
@@ -81,21 +81,29 @@ class Cells:
     def __init__(self, data: Scores, strata: Integers | None = None, inflation: float | None = None) -> None:
         self.data, self.strata = data, np.arange(len(data.labels)) if strata is None else strata
         self._rows, self._cell, self.stratum, self.group = self._layout()
-        self.counts = code_totals(self.stratum, None, self.strata.max() + 1)
+        are_rows = data.weights is None and self._cell is None
+        if are_rows:
+            self.counts = np.bincount(self.strata + 1, data.class_totals.sum(axis=0))[1:]
+        else:
+            self.counts = code_totals(self.stratum, None, self.strata.max() + 1)
         if self.counts.min() < 2:
             name = self.data.labels[np.flatnonzero(self.strata == self.counts.argmin())[0]]
             unit = self.data.design.unit_name
             raise InputError(f"A variance needs at least 2 {unit}s of each class, but class {name} has one {unit}.")
-        self.weights = self.sums(np.ones(len(data.codes)) if data.weights is None else data.weights)
-        self.totals, squares = (
-            code_totals(self.stratum, one, len(self.counts)) for one in (self.weights, self.weights**2)
-        )
+        self.weights: Floats = np.broadcast_to(1.0, self.stratum.shape)
+        self.totals = squares = self.counts
+        if not are_rows:
+            self.weights = self.sums(np.ones(len(data.codes)) if data.weights is None else data.weights)
+            self.totals, squares = (
+                code_totals(self.stratum, one, len(self.counts)) for one in (self.weights, self.weights**2)
+            )
         self.effective_counts = self.totals**2 / squares
         self.inflation = inflation or (CROSS_VALIDATION_INFLATION if data.design.cross_validated else 1.0)
 
     def _layout(self) -> tuple[Integers | slice, Integers | None, Integers, Integers | None]:
         """The rows that take part, each one's cell (None: itself), and each cell's stratum and group."""
-        design, stratum = self.data.design, self.strata.take(self.data.codes)
+        design, stratum = self.data.design, self.data.codes.copy()
+        recode(stratum, self.strata.astype(np.int16))
         rows = slice(None) if self.strata.min() >= 0 else np.flatnonzero(stratum >= 0)
         if design.units is None:
             return rows, None, stratum[rows], None
@@ -104,7 +112,7 @@ class Cells:
             of_case[design.units] = stratum
             return rows, design.units, of_case, None
         n_strata = self.strata.max() + 1
-        keys, cell = np.unique(design.units[rows] * n_strata + stratum[rows], return_inverse=True)
+        keys, cell = np.unique(design.units[rows].astype(np.int64) * n_strata + stratum[rows], return_inverse=True)
         group = np.unique(keys // n_strata, return_inverse=True)[1] if design.grouped else None
         return rows, cell, keys % n_strata, group
 

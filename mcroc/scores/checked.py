@@ -170,7 +170,8 @@ class Scores:
     def _by_class(self) -> list[tuple[Integers, Floats]]:
         """Each class's rows in their order, and their scores with a row for each column."""
         by_class = rows_by_code(self.codes, len(self.labels))
-        return [(rows, self.values[rows].T.copy()) for rows in by_class]
+        values = np.ascontiguousarray(self.values)
+        return [(rows, values.take(rows, axis=0).T.copy()) for rows in by_class]
 
     def of_classes(self, classes: list[int]) -> "Scores":
         """Only these classes' columns, as they are, and their rows, class by class."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack, cast
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from mcroc.results import Frame, MeasureResult, frame, square_table
 from mcroc.scores import Scores, Shared
 from mcroc.scores.inputs import takes_one_model
 from mcroc.strategies.confusion_values import ConfusionValues
-from mcroc.strategies.fold_values import measure_losses, measure_tuples
+from mcroc.strategies.fold_values import FoldValues, measure_losses, measure_tuples
 from mcroc.strategies.function import FunctionMeasure
 from mcroc.strategies.function_values import FunctionValues
 from mcroc.strategies.hand_till import HandTill
@@ -25,6 +26,8 @@ from mcroc.strategies.plan import plan_for
 from mcroc.strategies.problem_values import ProblemValues
 from mcroc.strategies.protocol import ConfusionStatistic, MeanLoss, Measure, Reduction, TupleStatistic
 from mcroc.strategies.registry import get_strategy
+
+_counterparts: WeakKeyDictionary[Measurement, ref[Measurement]] = WeakKeyDictionary()
 
 
 class PartCurves(Sequence[Curve | MeanCurve]):
@@ -206,16 +209,25 @@ def measure(strategy: Measure, data: Scores, rng: Rng = None, *, for_influence: 
     elif isinstance(strategy, FunctionMeasure):
         measured = FunctionValues(strategy, data)
     elif measured is None:
-        measured = measure_tuples(cast(TupleStatistic, strategy), data, np.random.default_rng(seed_from(rng)))
+        measured = measure_tuples(cast(TupleStatistic, strategy), data, seed_from(rng))
     _ = measured.height  # computed now, so that its errors arise here
     return measured
 
 
 def measure_again(measured: Measurement, data: Scores) -> Measurement:
-    """The same quantity, or the same part of it, with the rows in other folds."""
+    """The same quantity, or the same part of it, under the other aggregate, as in `data`."""
+    if measured in _counterparts and (known := _counterparts[measured]()):
+        return known
     if isinstance(measured, ProblemValues):
         return ProblemValues(measured.strategy, data, measured.plan, for_influence=True)
+    if isinstance(measured, FoldValues) and isinstance(measured.strategy, TupleStatistic):
+        return measure_tuples(measured.strategy, data, measured.seed)
     return measure(measured.strategy, data)
+
+
+def link_aggregates(over_folds: Measurement, pooled: Measurement) -> None:
+    """The variance of each needs the other. While both live, `measure_again` then computes neither."""
+    _counterparts[over_folds], _counterparts[pooled] = ref(pooled), ref(over_folds)
 
 
 def measure_models(strategy: Measure, models: Iterable[Scores], rng: Rng) -> list[Measurement]:

@@ -32,6 +32,7 @@ class FoldValues(Measurement):
     strata: Integers
     notes: tuple[str, ...]
     estimator: tuple[Term, ...] = ()
+    seed: int = 0
 
     @cached_property
     def fold_heights(self) -> Floats:
@@ -84,13 +85,13 @@ class FoldValues(Measurement):
         return details
 
 
-def measure_tuples(strategy: TupleStatistic, data: Scores, rng: np.random.Generator) -> FoldValues:
+def measure_tuples(strategy: TupleStatistic, data: Scores, seed: int) -> FoldValues:
     """The mean over the folds that hold every class."""
     data, whole, found = with_both_columns(data), np.flatnonzero(data.class_totals.all(axis=1)).tolist(), {}
     if not whole:
         remedy = fewer_folds_advice()
         raise InputError(f"No fold holds every class, which {strategy.title} needs. {absences(data)} {remedy}")
-    for fold, stream in zip(whole, rng.spawn(len(whole)), strict=True):
+    for fold, stream in zip(whole, np.random.default_rng(seed).spawn(len(whole)), strict=True):
         test_set = data.take(data.design.folds[fold].rows, design=ONE_TEST_SET, declared_kind=data.kind)
         found[fold] = strategy.measure(test_set.detached(), stream, n_folds=len(whole))
         if not isinstance(found[fold], TupleValue):
@@ -98,7 +99,7 @@ def measure_tuples(strategy: TupleStatistic, data: Scores, rng: np.random.Genera
     note = f"{absences(data)} {strategy.title} is the mean of the {len(whole)} folds that hold every class."
     notes = data.notes if data.class_totals.all() else (*data.notes, note)
     terms = dict.fromkeys(Term("monte_carlo" if one.n_sampled else "exact", one.method) for one in found.values())
-    return FoldValues(strategy, data, found, np.arange(len(data.labels)), notes, tuple(terms))
+    return FoldValues(strategy, data, found, np.arange(len(data.labels)), notes, tuple(terms), seed)
 
 
 def measure_losses(strategy: MeanLoss, data: Scores) -> FoldValues:

@@ -5,7 +5,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -16,7 +16,7 @@ from mcroc.binary.averaging import Averaging, MeanCurve, mean_curve
 from mcroc.binary.curve_stack import CurveStack
 from mcroc.binary.partial import WHOLE, PartialArea
 from mcroc.binary.sorted_rows import SortedRows
-from mcroc.compiled import thread_map, thread_stream
+from mcroc.compiled import cached_property, thread_map, thread_stream
 from mcroc.errors import InputError
 from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
@@ -108,13 +108,14 @@ class ProblemValues(Measurement):
             _, scores, codes, weights, counts = own.of(batch)
             sides, n_problems = batch.side_of_class, len(batch.problems)
             if not self._is_auc:
-                found = ranking.unweighted_counts(scores, codes, counts, sides, n_problems)
-                for problem, (tp, fp) in zip(batch.problems, found, strict=True):
+                curves = ranking.unweighted_counts(scores, codes, counts, sides, n_problems)
+                for problem, (tp, fp) in zip(batch.problems, curves, strict=True):
                     areas[problem] = self._count_value(tp, fp) if defined[problem] else 0
             elif weights is None:
                 areas[batch.problems] = ranking.unweighted_areas(scores, codes, counts, sides, n_problems)
             else:
-                areas[batch.problems] = ranking.place_in_order(scores, codes, weights, sides, np.zeros(n_problems))[0]
+                found, _, _ = ranking.place_in_order(scores, codes, counts, weights, sides, np.zeros(n_problems))
+                areas[batch.problems] = found
 
         if self.data.weights is None:
             thread_map(fill, self._rankings(fold), work=own.n_rows * len(self.plan.rankings))
@@ -177,9 +178,11 @@ class ProblemValues(Measurement):
         influence = np.empty(len(data.codes))
         for fold, factors, totals in zip(data.design.folds, self.factors, self.side_totals, strict=True):
             by_side = sum(np.bincount(side, factors * means, len(totals)) for side in (plan.positive, plan.negative))
-            centre = ((by_side / np.where(totals > 0, totals, 1)) @ plan.members)[data.codes[fold.rows]]
+            centre = ((by_side / np.where(totals > 0, totals, 1)) @ plan.members).take(data.codes[fold.rows])
             deviation = placements[fold.rows] - centre
-            influence[fold.rows] = np.where(np.abs(deviation) > _ROUNDING * centre, deviation, 0)
+            centre *= _ROUNDING
+            deviation[np.abs(deviation) <= centre] = 0
+            influence[fold.rows] = deviation
         if plan.prevalence is not None:
             influence += self._prevalence_slopes(means)[data.codes]
         return influence if data.weights is None else influence * data.weights
@@ -303,9 +306,9 @@ class ProblemValues(Measurement):
         own = FoldEntries(self.plan, self.data, fold)
 
         def place(batch: Ranking) -> tuple[Integers | slice, Floats, Floats]:
-            rows, scores, codes, weights, _ = own.of(batch)
+            rows, scores, codes, weights, counts = own.of(batch)
             factors = self.factors[fold, batch.problems]
-            return rows, *ranking.areas_and_placements(scores, codes, weights, batch.side_of_class, factors)
+            return rows, *ranking.areas_and_placements(scores, codes, counts, weights, batch.side_of_class, factors)
 
         # Adding in order keeps the sum the same on any number of threads.
         total, rankings = np.zeros(own.n_rows), self._rankings(fold)
