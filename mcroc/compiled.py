@@ -22,23 +22,34 @@ _WORK_WORTH_THREADS = 200_000
 _MOST_WORK_SIDE_BY_SIDE = 4_000_000  # beyond this, a second sort's memory costs more than its speed gains
 
 
-def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+def _compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile on first use, release the GIL, and keep the machine code on disk where there is room for it."""
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     # numba unpickles a cache's index before it sees that the source has changed, which fails if a class in it has
     # gone since. So each version of a source file gets cache files of its own.
     name = function.__qualname__
     function.__qualname__ += f"_{zlib.crc32(''.join(linecache.getlines(function.__code__.co_filename)).encode()):x}"
     try:
-        return numba.njit(function, nogil=True, cache=True, error_model="numpy", **options)
+        return numba.njit(function, cache=True, **options)
     except RuntimeError:  # numba found no writable cache folder
-        return numba.njit(function, nogil=True, error_model="numpy", **options)
+        return numba.njit(function, **options)
     finally:
         function.__qualname__ = name
 
 
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """One that makes no arrays. It then counts no references to them, which spares a quarter of the compiling."""
+    return _compiled(function, _nrt=False)
+
+
 def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """For long sums whose order does not matter, which then vectorise."""
-    return kernel(function, fastmath={"reassoc"})
+    return _compiled(function, _nrt=False, fastmath={"reassoc"})
+
+
+def allocating_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """One that makes arrays of its own."""
+    return _compiled(function)
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:

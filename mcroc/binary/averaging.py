@@ -10,7 +10,7 @@ from mcroc.binary import polyline
 from mcroc.binary.curve import BaseCurve, Curve, check_rates, check_thresholds
 from mcroc.binary.curve_stack import CurveStack, first_of
 from mcroc.binary.ordering import ascending
-from mcroc.compiled import kernel, thread_map
+from mcroc.compiled import helper, kernel, thread_map
 from mcroc.errors import InputError, check_choice
 from mcroc.results import Floats, Frame, Integers, frame
 from mcroc.scores.arrays import as_numbers, as_vector
@@ -180,7 +180,7 @@ def _add_neighbours(x: Floats, y: Floats, starts: Integers, sum_x: Floats, sum_y
     return size
 
 
-@kernel
+@helper
 def _step_at(x: Floats, y: Floats, vertex: int, stop: int, at: float) -> tuple[float, float, int]:
     """A curve's lowest and highest point at `at`, and its first vertex beyond. `vertex` is the first not before."""
     if x[vertex] > at:

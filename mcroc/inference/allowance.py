@@ -83,7 +83,8 @@ class Allowance:
         total = bound = of_cases = np.maximum(variance - sum(one.expected for one in self.spreads), 0)
         noise = of_cases**2 / df
         for one in self.spreads:
-            most = one.observed * (1 if classic else one.df / chdtri(one.df, 1 - SPREAD_QUANTILE))
+            df_of_all = np.max(one.df)  # the same for every contrast
+            most = one.observed * (1 if classic else df_of_all / chdtri(df_of_all, 1 - SPREAD_QUANTILE))
             total, bound, noise = total + one.observed, bound + most, noise + most**2 / one.df
         with np.errstate(divide="ignore", invalid="ignore"):
             whole_df = np.where(noise > 1e-12 * total**2, bound**2 / noise, math.inf)

@@ -119,7 +119,9 @@ def part_intervals(
     )
 
 
-def each_part(work: Callable[..., Answer], parts: Sequence[str | ProblemValues], *models: ProblemValues) -> list[Answer]:
+def each_part(
+    work: Callable[..., Answer], parts: Sequence[str | ProblemValues], *models: ProblemValues
+) -> list[Answer]:
     """What `work` makes of the models' values of each part. A part that is only named is let go once it is done."""
 
     def of_one(part: str | ProblemValues) -> Answer:

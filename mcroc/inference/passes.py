@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel, kernel
 from mcroc.inference.tracks import NEGATIVES, POSITIVES, Tracks
 from mcroc.results import Floats, Integers
 
@@ -77,7 +77,7 @@ def sum_runs(units: Integers, masses: Floats, bounds: Integers, draws: NDArray[A
             entry += one
 
 
-@kernel
+@allocating_kernel
 def resampled_wins(tracks: Tracks, draws: NDArray[Any], wins: Floats, pairs: Floats) -> None:
     """For each curve and resample: the mass of the pairs that the positive wins, and of all pairs."""
     units, masses, bounds, starts = tracks

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from mcroc.compiled import kernel, thread_map
+from mcroc.compiled import allocating_kernel, helper, thread_map
 from mcroc.errors import InputError, listing
 from mcroc.inference.bootstrap import MAX_RESAMPLES
 from mcroc.inference.direction import require_directions
@@ -236,7 +236,7 @@ class _Ranked(NamedTuple):
         return round(float(area), 14), (1 + np.count_nonzero(areas >= area - 1e-12)) / (1 + n_resamples)
 
 
-@kernel
+@allocating_kernel
 def _areas(
     blocks: Integers, codes: Integers, is_second: Flags, units: Integers, tied: Integers, moves: Flags, coins: Flags
 ) -> Floats:
@@ -264,7 +264,7 @@ def _areas(
     return areas
 
 
-@kernel
+@helper
 def _area_between(x: Floats, y: Floats, u: Floats, v: Floats) -> float:
     """Between two polylines from (0, 0) to (2, 1). Shearing ROC space so keeps areas, and leaves no vertical step."""
     i, j, at, gap, area = 1, 1, 0.0, 0.0, 0.0

@@ -7,7 +7,7 @@ Then A(i|j) = 1/2 + s_i (l_i - l_j) / 2, so M = 1/2 + Σ s_k (l_k - mean l) / (2
 
 import numpy as np
 
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel, kernel
 from mcroc.learners.tree_nodes import LEAF, Nodes
 from mcroc.results import Floats, Integers
 
@@ -26,7 +26,7 @@ def grow_by_auc(
     return Nodes(*_grow(columns, np.argsort(columns), truth, weights, depth, min_samples_split, min_samples_leaf))
 
 
-@kernel
+@allocating_kernel
 def _grow(
     columns: Floats, order: Integers, truth: Integers, weights: Floats, max_depth: int, min_split: int, min_leaf: int
 ) -> tuple[Integers, Integers, Integers, Floats]:
@@ -60,7 +60,7 @@ def _grow(
     return left[:n_nodes].copy(), right[:n_nodes].copy(), feature[:n_nodes].copy(), threshold[:n_nodes].copy()
 
 
-@kernel
+@allocating_kernel
 def _best_split(
     columns: Floats,
     order: Integers,

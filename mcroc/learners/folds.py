@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel, kernel
 from mcroc.errors import InputError
 
 _GROUP_HOLDOUT_DRAWS = 32
@@ -52,7 +52,7 @@ def grouped_folds(
     return folds
 
 
-@kernel
+@allocating_kernel
 def _dealt(counts: NDArray[np.float64], order: NDArray[np.intp], n_folds: int) -> NDArray[np.intp]:
     """Each group in turn joins the fold that leaves the classes' shares of the folds least spread, or the smaller."""
     n_groups, n_classes = counts.shape

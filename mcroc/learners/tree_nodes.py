@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betaincinv
 
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel, kernel
 from mcroc.results import Floats, Integers
 
 LEAF = -1  # in `left` and `right`, as in scikit-learn's trees
@@ -48,7 +48,7 @@ def pessimistic_errors(counts: Floats, confidence: float) -> Floats:
     return size * betaincinv(size - right + 1, right, 1 - confidence)
 
 
-@kernel
+@allocating_kernel
 def _descend(left: Integers, right: Integers, feature: Integers, threshold: Floats, X: Floats) -> Integers:
     leaves = np.empty(len(X), np.int64)
     for row in range(len(X)):
@@ -67,7 +67,7 @@ def _add_up(left: Integers, right: Integers, counts: Floats) -> None:
                 counts[node, k] = counts[left[node], k] + counts[right[node], k]
 
 
-@kernel
+@allocating_kernel
 def _prune(left: Integers, right: Integers, errors: Floats) -> tuple[np.ndarray, np.ndarray]:
     """Which nodes still split, and which can still be reached. Overwrites `errors`."""
     splits, kept = np.zeros(len(left), np.bool_), np.zeros(len(left), np.bool_)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcroc.binary.ordering import score_levels
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel, kernel
 from mcroc.errors import InputError, listing
 from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
@@ -121,7 +121,7 @@ def ordered_volume(marker: Floats, positions: Integers, shares: Floats, n_classe
     return float(value), placements[cell_of_row]
 
 
-@kernel
+@allocating_kernel
 def _rising_mass(
     levels: Integers, classes: Integers, masses: Floats, linked: np.ndarray, n_classes: int, before: Floats
 ) -> float:

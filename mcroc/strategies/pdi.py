@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcroc.binary.ordering import ascending
-from mcroc.compiled import kernel, thread_stream
+from mcroc.compiled import allocating_kernel, thread_stream
 from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
 from mcroc.strategies.protocol import TupleStatistic, TupleValue
@@ -61,7 +61,7 @@ class Pdi(TupleStatistic):
         return TupleValue(float((shares * placements).sum() / shares.sum()), placements)
 
 
-@kernel
+@allocating_kernel
 def _place(
     scores: Floats, codes: Integers, shares: Floats, own: int, n_classes: int, nodes: Floats, weights: Floats
 ) -> Floats:

@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel, kernel
 from mcroc.decisions.many_rules import class_recalls
 from mcroc.decisions.rule import require_probabilities
 from mcroc.errors import InputError, argument
@@ -135,7 +135,7 @@ def dominated_volume(points: Floats, seed: int) -> tuple[float, float]:
     return float(heights.mean()), float(heights.std(ddof=1)) / math.sqrt(_SAMPLES)
 
 
-@kernel
+@allocating_kernel
 def _stack_slices(points: Floats, widths: Floats, columns: Integers) -> float:
     """Each point raises a staircase over the other two coordinates; the new area reaches up to its first."""
     stairs, volume = np.zeros(len(widths)), 0.0

@@ -4,7 +4,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel
 from mcroc.decisions.conditions import TIE
 from mcroc.decisions.cross_fitting import CrossFitSplits
 from mcroc.decisions.diagnostic import sampling_terms
@@ -197,7 +197,7 @@ class SortedMarker:
         return np.repeat(np.arange(self.n_stages), np.diff(firsts, prepend=0, append=len(self.levels)))
 
 
-@kernel
+@allocating_kernel
 def _best_cuts(levels: Integers, codes: Integers, masses: Floats, n_stages: int, tie: float) -> Integers:
     """How many cells lie before each cut. `best[k]` is the most that those so far earn if the next is called k."""
     best, cuts = np.zeros(n_stages), np.zeros((n_stages, n_stages - 1), np.int64)

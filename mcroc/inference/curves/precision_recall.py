@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcroc.binary.sorted_rows import SortedRows
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel
 from mcroc.inference.bands.fold_pooling import places_in_repeat, pool_folds
 from mcroc.inference.bands.resampling import BandOptions
 from mcroc.inference.curves.binned_bootstrap import DEFAULT_DRAWS, BinnedProblem, binned_band, draw_options
@@ -141,7 +141,7 @@ def _problems(measured: ProblemValues, batches: list[Any]) -> Iterator[BinnedPro
             yield BinnedProblem(entries, bins, read, share, folds_of_design[fold].replicate, scale)
 
 
-@kernel
+@allocating_kernel
 def _precisions(is_step: NDArray[np.bool_], grid: Floats, counts: Floats, phantoms: Floats, are_right: bool) -> Floats:
     """Each draw's precision at the recalls of `grid`. A bin of several scores is entered only as far as is needed."""
     found = np.empty((len(grid), counts.shape[2]))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mcroc.compiled import helper, kernel
+from mcroc.compiled import allocating_kernel, helper, kernel
 from mcroc.results import Floats, Integers
 from mcroc.strategies.vus.costs import TIE_TOLERANCE
 
@@ -122,7 +122,7 @@ def _list_traders(costs: Floats, rivals: Floats, rows: Integers, potentials: Flo
     return kept
 
 
-@kernel
+@allocating_kernel
 def _share_credit(
     costs: Floats, tuples: Integers, credits: Floats, ties: Ties, room: tuple[Any, ...], state: Integers | None
 ) -> int:

@@ -7,7 +7,7 @@ e = x2 + y1. The other four wrong labellings cost z1 + x3, z1 + x2 + y3, z2 + y3
 
 import numpy as np
 
-from mcroc.compiled import kernel
+from mcroc.compiled import allocating_kernel, helper, kernel
 from mcroc.results import Floats, Integers
 from mcroc.strategies.vus.costs import TIE_TOLERANCE
 
@@ -44,7 +44,7 @@ def _accumulate(table: Floats) -> None:
             table[row, column] = running + (table[row - 1, column] if row else 0.0)
 
 
-@kernel
+@helper
 def _ranks_of_floors(shift: float, falling: Floats, order: Integers, levels: Floats, out: Integers) -> None:
     """For each floor -(shift + falling[y]): the first level that ties with it, and the first that clears it."""
     tying = clearing = np.uint64(0)
@@ -58,7 +58,7 @@ def _ranks_of_floors(shift: float, falling: Floats, order: Integers, levels: Flo
         out[y, 0], out[y, 1] = tying, clearing
 
 
-@kernel
+@allocating_kernel
 def _count_trios(xs: tuple[Floats, ...], ys: tuple[Floats, ...], zs: tuple[Floats, ...], by_y1: Integers) -> None:
     """The x and y come in falling order of x3 and y3; `z1` and `z2` are the distinct levels, closed by infinity."""
     (x2, x3, x_shares, of_x), (y1, y3, y_shares, of_y), (z1, z2, above, credit_by_floor) = xs, ys, zs
