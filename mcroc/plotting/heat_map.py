@@ -37,11 +37,17 @@ def shared_scale(matrices: Iterable[pd.DataFrame], colours: Colormap | None = No
 
 
 def draw_matrix(
-    ax: Axes, matrix: pd.DataFrame, scale: ScalarMappable, *, inches: float, room: float | None = None
+    ax: Axes,
+    matrix: pd.DataFrame,
+    scale: ScalarMappable,
+    *,
+    inches: float,
+    room: float | None = None,
+    named: str = "xy",
 ) -> None:
     """`inches` is about how wide the axes will be with their labels, which may take `room` of it, or else a third.
 
-    Values are written in where they fit.
+    Values are written in where they fit. Only the `named` axes have labels.
     """
     cells, n_classes, usual = matrix.to_numpy(), len(matrix), font_size("xtick.labelsize")
     colours: dict[str, Any] = {"cmap": scale.get_cmap(), "norm": scale.norm}
@@ -52,8 +58,8 @@ def draw_matrix(
         ax.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]])
     else:
         ax.imshow(cells, **colours, aspect="auto", interpolation="none")
-    cell_points = label_classes(ax, [str(name) for name in matrix.index], inches, room)
-    ax.set(xlabel="Negative class", ylabel="Positive class")
+    cell_points = label_classes(ax, [str(name) for name in matrix.index], inches, room, named)
+    ax.set(xlabel="Negative class" if "x" in named else "", ylabel="Positive class" if "y" in named else "")
     if (size := min(usual, cell_points / 3.3)) >= _SMALLEST_FONT * usual:
         for row, column in np.argwhere(~np.isnan(cells)):
             value = cells[row, column]
@@ -61,7 +67,7 @@ def draw_matrix(
             ax.text(column, row, f"{value:.3f}", color=colour, fontsize=size, ha="center", va="center", in_layout=False)
 
 
-def label_classes(ax: Axes, names: Sequence[str], inches: float, room: float | None = None) -> float:
+def label_classes(ax: Axes, names: Sequence[str], inches: float, room: float | None = None, named: str = "xy") -> float:
     """Name the rows and columns of a square table, `inches` wide with its labels. Gives a cell's side in points."""
     usual, room = font_size("xtick.labelsize"), room or inches / 3
     cell_points = 72 * (inches - min(room, max(width(name, usual) for name in names))) / len(names)
@@ -79,8 +85,9 @@ def label_classes(ax: Axes, names: Sequence[str], inches: float, room: float | N
     labels = fitted(ax, [names[at] for at in shown], room, size, n_lines(size))
     is_turned = 72 * max(width(label, size) for label in labels) > 0.85 * cell_points * shown.step
     labels = [literal(label) for label in labels]
-    ax.set_xticks(shown, labels, fontsize=size, rotation=90 if is_turned else 0, multialignment="right")
-    ax.set_yticks(shown, labels, fontsize=size)
-    ax.tick_params(length=0)
+    ax.tick_params(length=0, bottom=False, left=False)
+    across, down = ((shown, labels) if axis in named else ([], []) for axis in "xy")  # a hidden tick is as slow as any
+    ax.set_xticks(*across, fontsize=size, rotation=90 if is_turned else 0, multialignment="right")
+    ax.set_yticks(*down, fontsize=size)
     ax.spines[:].set_visible(False)
     return cell_points

@@ -25,6 +25,8 @@ from mcroc.report.sections.context import SectionContext, SectionItem, Unchanged
 from mcroc.scores.predictions import Predictions
 from mcroc.study.settings import Settings
 
+_OBJECTS_OF_SOME_FIGURES = 200_000
+
 
 @dataclass(frozen=True)
 class Block:
@@ -125,11 +127,14 @@ class Chapter:
 @contextmanager
 def _collecting_only_new_objects() -> Iterator[None]:
     """Figures keep the garbage collector busy, and each of its full passes would visit all that was ever imported."""
+    usual = gc.get_threshold()
     gc.collect(1)
     gc.freeze()
+    gc.set_threshold(_OBJECTS_OF_SOME_FIGURES)
     try:
         yield
     finally:
+        gc.set_threshold(*usual)
         gc.collect()
         gc.unfreeze()
 

@@ -28,11 +28,11 @@ class FoldEntries:
 
     def __init__(self, plan: ReductionPlan, data: Scores, fold: int) -> None:
         self.rows, self._cell_sides = data.design.folds[fold].rows, plan.cell_sides
-        self._codes, self._values, self._weights = (
-            data.codes[self.rows],
-            data.values[self.rows],
-            data.weights_of(self.rows),
-        )
+        self._codes, self._weights, self._values = data.codes[self.rows], data.weights_of(self.rows), data.values
+        # Many rankings gain from a compact copy of the fold. One, as of a class against the rest, reads its own column.
+        self._is_copied = not isinstance(self.rows, slice) and (len(plan.rankings) > 1 or plan.pools is not None)
+        if self._is_copied:
+            self._values = rows_of(data.values, self.rows)
         self._counts = data.class_totals[fold].astype(np.int64)  # read only where there are no weights
         self.n_rows = len(self._codes)
 
@@ -49,7 +49,8 @@ class FoldEntries:
             rows = np.concatenate([self._rows_by_class[k] for k in ranking.classes])
             counts = counts * (ranking.side_of_class <= len(ranking.problems))
         weights = None if self._weights is None else self._weights[rows]
-        return Entries(rows, scored(ranking.score, self._values, rows), self._codes[rows], weights, counts)
+        places = rows if self._is_copied or isinstance(self.rows, slice) else self.rows[rows]
+        return Entries(rows, scored(ranking.score, self._values, places), self._codes[rows], weights, counts)
 
     def _cells(self, sides: Integers) -> Entries:
         weights = None if self._weights is None else np.repeat(self._weights, len(sides))
@@ -57,12 +58,16 @@ class FoldEntries:
         return Entries(slice(None), self._values.ravel(), sides.take(self._codes, axis=0).ravel(), weights, counts)
 
 
+def rows_of(values: Floats, rows: Integers | slice) -> Floats:
+    """`take` is several times as fast as indexing, but would first copy a matrix that is not laid out by rows."""
+    return values[rows] if isinstance(rows, slice) or not values.flags.c_contiguous else values.take(rows, axis=0)
+
+
 def scored(score: Score, values: Floats, rows: Integers | slice) -> Floats:
     """A problem's score for these rows of `values`."""
     if not callable(score):
-        return values[rows, score]
-    own = values[rows] if isinstance(rows, slice) or not values.flags.c_contiguous else values.take(rows, axis=0)
-    own = own.astype(np.float64, copy=isinstance(rows, slice))  # a plugin may write to its copy
+        return values[:, score][rows]
+    own = rows_of(values, rows).astype(np.float64, copy=isinstance(rows, slice))  # a plugin may write to its copy
     with np.errstate(invalid="ignore"):
         scores = np.asarray(score(own), dtype=np.float64)
     if scores.shape != (len(own),) or np.isnan(scores).any():

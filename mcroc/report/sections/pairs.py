@@ -41,14 +41,9 @@ def _figure(
     room = min(longest, canvas.width / (3 if canvas.columns == 1 else 6))  # the panels of a row share their labels
     inches = (canvas.width - 8 * preset.em - room) / canvas.columns
     for position, (ax, (model, matrix)) in enumerate(zip(canvas.axes, shown.items(), strict=True)):
-        draw_matrix(ax, matrix, scale, inches=inches + room, room=room)
+        is_labelled = {"x": position + canvas.columns >= len(shown), "y": position % canvas.columns == 0}
+        draw_matrix(ax, matrix, scale, inches=inches + room, room=room, named="".join(filter(is_labelled.get, "xy")))
         set_title(ax, model, inches)
-        if position % canvas.columns:
-            ax.set_ylabel("")
-            ax.tick_params(labelleft=False)
-        if position + canvas.columns < len(shown):
-            ax.set_xlabel("")
-            ax.tick_params(labelbottom=False)
     bar = canvas.figure.colorbar(scale, ax=canvas.axes, aspect=20 * canvas.rows, pad=0.015, shrink=0.8, label=area)
     bar.outline.set_visible(False)
     heading = context.heading(title) + (f"; the best {len(shown)} models" if len(shown) < len(matrices) else "")

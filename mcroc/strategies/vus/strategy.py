@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from mcroc.compiled import thread_map
+from mcroc.compiled import kernel, thread_map
 from mcroc.errors import InputError, argument, check_choice
 from mcroc.results import Floats, Integers
 from mcroc.scores import Scores
@@ -162,8 +162,7 @@ class _Tuples:
         for chunk in self._chunks(count):
             tuples = self._draw(len(chunk), limits, rng)
             credits, more = self._credits(tuples)
-            np.add.at(sums, tuples.ravel(), np.repeat(credits, tuples.shape[1]))
-            np.add.at(visits, tuples.ravel(), 1.0)
+            _tally(tuples, credits, sums, visits)
             total, squares = total + credits.sum(), squares + float((credits**2).sum())
             hits, estimated = hits + int(np.count_nonzero(credits)), estimated + more
             # The folds share this work, unless there is no hit and each must tell how far it is from one.
@@ -181,9 +180,13 @@ class _Tuples:
         )
 
     def _draw(self, count: int, limits: list[Floats] | None, rng: np.random.Generator) -> Integers:
-        tuples = np.empty((count, len(self.rows_by_class)), np.int64)
-        for k, (rows, u) in enumerate(zip(self.rows_by_class, rng.random(tuples.shape[::-1]), strict=True)):
-            tuples[:, k] = rows[(u * len(rows)).astype(int) if limits is None else limits[k].searchsorted(u, "right")]
+        tuples, uniform = np.empty((count, len(self.rows_by_class)), np.int64), np.empty(count)
+        for k, rows in enumerate(self.rows_by_class):
+            rng.random(out=uniform)
+            if limits is None:
+                _pick(rows, uniform, tuples[:, k])
+            else:
+                tuples[:, k] = rows[limits[k].searchsorted(uniform, "right")]
         return tuples
 
     def _some_of(self, tuples: Integers, rng: np.random.Generator, one_in: int) -> "_Labelled":
@@ -214,6 +217,22 @@ class _Labelled:
 
     def share_right(self) -> float:
         return float(self.n_right.mean()) / self.tuples.shape[1]
+
+
+@kernel
+def _pick(rows: Integers, uniform: Floats, picked: Integers) -> None:
+    for place in range(len(uniform)):
+        picked[place] = rows[np.uint64(np.int64(uniform[place] * len(rows)))]
+
+
+@kernel
+def _tally(tuples: Integers, credits: Floats, sums: Floats, visits: Floats) -> None:
+    """For each row, the credit and the number of the tuples that it is in."""
+    for place in range(len(tuples)):
+        for k in range(tuples.shape[1]):
+            row = np.uint64(tuples[place, k])
+            sums[row] += credits[place]
+            visits[row] += 1
 
 
 def _method(method: str, cost_name: str, estimated: int) -> str:
