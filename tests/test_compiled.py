@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import pytest
 
-from mcroc.compiled import thread_count, thread_map
+from mcroc.compiled import cached_property, thread_count, thread_map
+from mcroc.errors import argument, plain_wording
 
 
 def test_only_large_work_on_the_main_thread_starts_threads(monkeypatch):
@@ -19,6 +20,25 @@ def test_only_large_work_on_the_main_thread_starts_threads(monkeypatch):
     assert threading.current_thread() not in threads(1e9)
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(thread_count).result() == 1
+
+
+def test_threads_word_errors_as_their_caller_does(monkeypatch):
+    monkeypatch.setenv("MCROC_NUM_THREADS", "2")
+    with plain_wording():
+        assert set(thread_map(lambda _: argument("keyword=", "--flag"), range(4), work=1e9)) == {"--flag"}
+
+
+def test_two_threads_can_be_in_one_cached_property(monkeypatch):
+    monkeypatch.setenv("MCROC_NUM_THREADS", "2")
+    both = threading.Barrier(2, timeout=30)
+
+    class Part:
+        @cached_property
+        def place(self):
+            return both.wait()
+
+    parts = [Part(), Part()]
+    assert sorted(thread_map(lambda one: one.place, parts, work=1e9)) == [0, 1] == sorted(one.place for one in parts)
 
 
 @pytest.mark.slow

@@ -20,8 +20,11 @@ _SCORE_TYPES = frozenset(map(np.dtype, "fd"))
 _LABEL_TYPES = frozenset(map(np.dtype, "?bBhilqfd"))
 
 
-def zero_one_area(labels: object, scores: object) -> float | None:
-    """The AUC of the commonest input, two plain arrays with labels 0 and 1. None leaves it to the full checks."""
+def zero_one_sides(labels: object, scores: object) -> tuple[Floats, Floats] | None:
+    """The positives' and the negatives' rising scores, from the commonest input: two plain arrays, with labels 0 and 1.
+
+    None leaves the input to the full checks.
+    """
     if type(labels) is not np.ndarray or type(scores) is not np.ndarray:
         return None
     if labels.dtype not in _LABEL_TYPES or scores.dtype not in _SCORE_TYPES:
@@ -32,9 +35,21 @@ def zero_one_area(labels: object, scores: object) -> float | None:
     n_positive = kernels.split_zero_one(labels, scores, blocks)
     if not 0 < n_positive < len(blocks):
         return None
-    positives, negatives = blocks[:n_positive], blocks[n_positive:]
-    thread_map(np.ndarray.sort, (positives, negatives), work=len(blocks))
+    sides = blocks[:n_positive], blocks[n_positive:]
+    thread_map(np.ndarray.sort, sides, work=len(blocks))
+    return sides
+
+
+def area_of(positives: Floats, negatives: Floats) -> float:
+    """The AUC of two sides' rising scores."""
     return kernels.doubled_wins(positives, negatives) / (2 * len(positives) * len(negatives))
+
+
+def counts_of(positives: Floats, negatives: Floats) -> tuple[Floats, Floats]:
+    """From two sides' rising scores, their running counts, as `SortedRows` has them."""
+    tp, fp = np.empty(n_points := len(positives) + len(negatives) + 1), np.empty(n_points)
+    n_points = _merge_counts(positives[::-1], negatives[::-1], tp, fp, None)
+    return tp[:n_points], fp[:n_points]
 
 
 def unweighted_areas(
@@ -49,13 +64,10 @@ def unweighted_areas(
 def unweighted_counts(
     scores: Floats, codes: Integers, counts: Integers, side_of_class: Integers, n_problems: int
 ) -> Iterator[tuple[Floats, Floats]]:
-    """In the same way, each problem's running counts of positives and negatives, as `SortedRows` has them."""
+    """In the same way, each problem's running counts of positives and negatives."""
     blocks, bounds = _sorted_sides(scores, codes, counts, side_of_class, n_problems)
     positives, *others = (blocks[start:stop] for start, stop in pairwise(bounds[:-1].tolist()))
-    for negatives in others:
-        tp, fp = np.empty((2, len(positives) + len(negatives) + 1))
-        n_points = _merge_counts(positives[::-1], negatives[::-1], tp, fp, None)
-        yield tp[:n_points], fp[:n_points]
+    return (counts_of(positives, negatives) for negatives in others)
 
 
 def unweighted_curve(scores: Floats, codes: Integers, counts: Integers) -> tuple[Floats, Floats, Floats]:

@@ -108,6 +108,15 @@ class SortedRows:
         return self.fp[self.starts[1:] - 1], self.tp[self.starts[1:] - 1]
 
     @property
+    def areas(self) -> Floats:
+        """Each problem's AUC. From the pairs that are lost, so that a perfect ranking has exactly 1."""
+        lost = np.diff(self.tp)
+        lost *= self.fp[1:] + self.fp[:-1]
+        lost[self.starts[1:-1] - 1] = 0
+        doubled_pairs = 2 * np.multiply(*self.totals)
+        return np.maximum(doubled_pairs - np.add.reduceat(lost, self.starts[:-1]), 0) / doubled_pairs
+
+    @property
     def side_totals(self) -> Floats:
         """For each entry, the total weight of its own side."""
         is_single = len(self.starts) == 2

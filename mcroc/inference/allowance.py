@@ -215,7 +215,9 @@ def spreads_of(
             sums = np.array([np.bincount(design.units[rows], one) for one in sums])
         return contrasts.power_sums(sums)[0, :, 0]
 
-    expected = np.maximum((df + 1) * sum(squares(fold.rows) for fold in design.folds) - squares(slice(None)), 0) / df
+    whole = squares(slice(None))
+    of_folds = whole if design.units is None else sum(squares(fold.rows) for fold in design.folds)
+    expected = np.maximum((df + 1) * of_folds - whole, 0) / df
     ratio = min(chdtri(df, 1 - FOLD_CHECK_LEVEL) / df, FOLD_CHECK_CAP * df if are_tested else math.inf)
     counts = observed > np.maximum(expected * ratio, 1e-24)
     return Spread("folds", observed * counts, expected * counts, dfs) if counts.any() else None

@@ -11,7 +11,7 @@ import numpy as np
 
 from mcroc.errors import InputError, argument, check_choice
 from mcroc.inference.bootstrap import DEFAULT_RESAMPLES, MAX_RESAMPLES
-from mcroc.inference.contrasts import Contrasts
+from mcroc.inference.contrasts import Contrasts, once_for_each_kind
 from mcroc.inference.direction import NoTestError, direction_note, lacks_direction
 from mcroc.inference.intervals import interval_around
 from mcroc.inference.levels import check_level, check_resamples, critical_values, upper_tail, upper_tails
@@ -192,7 +192,7 @@ def _records(
     """Pairs that were tested alike share one record."""
     undirected = [lacks_direction(one, options.confidence_level) for one in models]
     first_alike: dict[Provenance, int] = {}
-    alike = [first_alike.setdefault(one.provenance, number) for number, one in enumerate(models)]
+    alike = np.array([first_alike.setdefault(one.provenance, number) for number, one in enumerate(models)])
     is_refused = np.array([one.is_bound for one in models]) | undirected
     is_flat = found.variance == 0
     is_special = is_refused[pairs.first] | is_refused[pairs.second] | (is_flat & (np.abs(gaps) > 1e-14))
@@ -223,15 +223,16 @@ def _records(
             options.confidence_level, method, adjustments=tuple(adjustments), notes=(_AGREE,) if agree else ()
         )
 
-    columns = [one.tolist() for one in (*pairs, found.df, found.guard_weight > 0, is_flat, is_special)]
-    return [
-        terms
-        if isinstance(terms, str)
-        else refusal(index)
-        if special
-        else record(alike[a], alike[b], terms, f"{df:.3g}", is_guarded, agree)
-        for index, (terms, a, b, df, is_guarded, agree, special) in enumerate(zip(found.terms, *columns, strict=True))
-    ]
+    is_guarded = found.guard_weight > 0
+
+    def record_at(index: int) -> Provenance | str:
+        if isinstance(terms := found.terms[index], str) or is_special[index]:
+            return terms if isinstance(terms, str) else refusal(index)
+        a, b = (alike[side[index]] for side in pairs)
+        return record(a, b, terms, f"{found.df[index]:.3g}", is_guarded[index], is_flat[index])
+
+    apart = is_special * np.arange(1, len(gaps) + 1), np.array(list(map(id, found.terms)))
+    return once_for_each_kind(record_at, *apart, *(alike[side] for side in pairs), found.df, is_guarded, is_flat)
 
 
 def _one_side(

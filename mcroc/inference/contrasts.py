@@ -1,10 +1,11 @@
 """Differences between the rows of a table that has a row for each model, summed without ever being held."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcroc.compiled import summing_kernel, thread_map
+from mcroc.compiled import Answer, summing_kernel, thread_map
 from mcroc.results import Floats, Integers
 
 _NOTHING = -1
@@ -53,6 +54,17 @@ class Contrasts(NamedTuple):
 
 
 ALONE, PAIR = Contrasts.alone(1), Contrasts(np.array([0]), np.array([1]))
+
+
+def once_for_each_kind(make: Callable[[int], Answer], *columns: Any) -> list[Answer]:
+    """For each contrast, what `make` gives for the first one that has the same values in all the `columns`."""
+    kinds, firsts = np.zeros(len(columns[0]), np.int64), np.zeros(1, np.int64)
+    for column in columns if len(kinds) > 1 else ():
+        if (column != column[0]).any():
+            keys = kinds * len(kinds) + np.unique(column, return_inverse=True)[1]
+            _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    made = [make(int(first)) for first in firsts]
+    return list(map(made.__getitem__, kinds.tolist()))
 
 
 @summing_kernel

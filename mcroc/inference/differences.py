@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from mcroc.inference.allowance import Allowance, allowance_for, allowances_for, design_key
 from mcroc.inference.bootstrap import bootstrap_term, method_for, resampled_heights
 from mcroc.inference.conclusion import ComparisonOptions, DifferenceVariance
-from mcroc.inference.contrasts import Contrasts
+from mcroc.inference.contrasts import Contrasts, once_for_each_kind
 from mcroc.inference.direction import NoTestError
 from mcroc.inference.levels import student_df
 from mcroc.inference.nadeau_bengio import corrected_variance
@@ -69,7 +68,6 @@ def _of_one_design(models: Sequence[Measurement], pairs: Contrasts, options: Com
     df = np.full(len(variance), math.inf) if is_classic else student_df(case_df)
     variance, df = allowance.widened(allowance.inflation * variance, df, classic=is_classic)
 
-    @cache
     def terms(place: int) -> tuple[Term, ...]:
         resampled = bool(is_resampled[place])
         name = bootstrap_term(lead, n_resamples, "paired") if resampled else variance_term(lead, "paired ")
@@ -77,12 +75,10 @@ def _of_one_design(models: Sequence[Measurement], pairs: Contrasts, options: Com
 
     counted = [one.counts for one in allowance.spreads]
     printed = is_resampled, allowance.inflation == allowance.inflation.round(), allowance.inflation.round(2), *counted
-    first_alike: dict[Hashable, int] = {}
-    keys = enumerate(zip(*(one.tolist() for one in printed), strict=True))
     return DifferenceVariance(
         variance=variance,
         df=df,
-        terms=[terms(first_alike.setdefault(key, place)) for place, key in keys],
+        terms=once_for_each_kind(terms, *printed),
         guard_weight=np.zeros(len(variance)) if is_classic else _guard_weight(cells, moments),
         case_df=case_df,
         inflation=allowance.inflation,

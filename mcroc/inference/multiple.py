@@ -13,7 +13,7 @@ from mcroc.inference.all_equal import AllEqual, all_equal, covariance_of
 from mcroc.inference.allowance import design_adjustments
 from mcroc.inference.bootstrap import DEFAULT_RESAMPLES
 from mcroc.inference.conclusion import Alternative, Comparison, ComparisonMethod, ComparisonOptions, Tests, conclude
-from mcroc.inference.contrasts import PAIR, Contrasts
+from mcroc.inference.contrasts import PAIR, Contrasts, once_for_each_kind
 from mcroc.inference.differences import paired_variances
 from mcroc.inference.levels import holm
 from mcroc.inference.parts import checked_parts, each_part
@@ -147,13 +147,15 @@ def compare_models(
     """
     options = ComparisonOptions(method, "two-sided", confidence_level, n_resamples, seed_from(rng), margin)
     measured = measure_models(get_strategy(strategy), models.values(), rng)
-    return joint_test(dict(zip(models, measured, strict=True)), options, None if control is None else str(control))
+    named = dict(zip(models, measured, strict=True))
+    found = joint_test(named, options, None if control is None else str(control))
+    return replace(found, covariance=covariance_of(measured) * measured[0].window.scale ** 2)
 
 
 def joint_test(
     models: Mapping[str, Measurement], options: ComparisonOptions, control: str | None = None
 ) -> JointComparison:
-    """`compare_models`, for measurements of the same cases."""
+    """`compare_models`, for measurements of the same cases. Its `covariance` is left empty."""
     names, measured, is_classic = np.array(list(models), object), list(models.values()), options.method == "delong"
     pairs = pairs_to_test(list(models), control)
     variances = paired_variances(measured, pairs, options)
@@ -176,7 +178,7 @@ def joint_test(
     return JointComparison(
         _table=table,
         _tests=tests,
-        covariance=covariance_of(measured) * measured[0].window.scale ** 2,
+        covariance=np.empty((0, 0)),
         statistic=found.statistic,
         df=found.df,
         denominator_df=found.denominator_df,
@@ -269,15 +271,15 @@ def _columns(firsts: Sequence[Measurement], tests: Tests) -> dict[str, Any]:
             "p_value": numbers["p_difference"],
             **dict(zip(MARGIN_TESTS, [*sides, np.maximum(*sides)], strict=True)),
         }
-    known: dict[int, tuple[str, str]] = {}
-    for first, record in zip(firsts, tests.records, strict=True):
-        if id(record) not in known:
-            known[id(record)] = (_NO_TEST.words, record) if isinstance(record, str) else _words(record, first)
-    table["method"], table["note"] = ([known[id(one)][side] for one in tests.records] for side in (0, 1))
+    records = tests.records
+    words = once_for_each_kind(lambda row: _words(records[row], firsts[row]), np.array(list(map(id, records))))
+    table["method"], table["note"] = map(list, zip(*words, strict=True))
     return table | holm_columns(table)
 
 
-def _words(record: Provenance, first: Measurement) -> tuple[str, str]:
+def _words(record: Provenance | str, first: Measurement) -> tuple[str, str]:
+    if isinstance(record, str):
+        return _NO_TEST.words, record
     return record.method_words, " ".join(note for note in record.notes if note not in first.notes)
 
 

@@ -83,7 +83,7 @@ class Cells:
         self._rows, self._cell, self.stratum, self.group = self._layout()
         are_rows = data.weights is None and self._cell is None
         if are_rows:
-            self.counts = np.bincount(self.strata + 1, data.class_totals.sum(axis=0))[1:]
+            self.counts = code_totals(self.strata + 1, data.class_totals.sum(axis=0), self.strata.max() + 2)[1:]
         else:
             self.counts = code_totals(self.stratum, None, self.strata.max() + 1)
         if self.counts.min() < 2:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -50,6 +49,8 @@ def resamples(estimator: Any) -> bool:
 
 def weight_keyword(estimator: Any) -> str | None:
     """The keyword of `fit` by which row weights reach every classifier in the model, if there is one."""
+    from sklearn.ensemble import StackingClassifier, VotingClassifier
+
     if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
         inner = None if resamples(estimator) else weight_keyword(last)

@@ -1,8 +1,8 @@
 """`Scores`, the checked form of labels and scores, and `check_scores`, which makes it from a user's input."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, TypedDict, cast, get_args
 
 import numpy as np
@@ -167,19 +167,22 @@ class Scores:
         return self.take(keep, design=self.design.subset(np.flatnonzero(keep)))
 
     @cached_property
-    def _by_class(self) -> list[tuple[Integers, Floats]]:
-        """Each class's rows in their order, and their scores with a row for each column."""
-        by_class = rows_by_code(self.codes, len(self.labels))
-        values = np.ascontiguousarray(self.values)
-        return [(rows, values.take(rows, axis=0).T.copy()) for rows in by_class]
+    def _of_class(self) -> Callable[[int], tuple[Integers, Floats]]:
+        """A class's rows in their order, and their scores with a row for each column. Each is made when it is due."""
+        by_class, values = rows_by_code(self.codes, len(self.labels)), np.ascontiguousarray(self.values)
+        return cache(lambda k: (by_class[k], values.take(by_class[k], axis=0).T.copy()))
 
     def of_classes(self, classes: list[int]) -> "Scores":
         """Only these classes' columns, as they are, and their rows, class by class."""
-        by_class = [self._by_class[k] for k in classes]
-        rows, values = np.concatenate([own for own, _ in by_class]), np.hstack([own[classes] for _, own in by_class]).T
-        codes = np.repeat(np.arange(len(classes), dtype=np.int16), [len(own) for own, _ in by_class])
-        own = Scores(tuple(self.labels[k] for k in classes), codes, values, self.weights_of(rows), notes=self.notes)
-        return replace(own, design=self.design.subset(rows), aggregate=self.aggregate)
+        by_class, columns = zip(*map(self._of_class, classes), strict=True)
+        rows, values = np.concatenate(by_class), np.empty((len(classes), sum(map(len, by_class))), self.values.dtype)
+        for row, k in zip(values, classes, strict=True):
+            np.concatenate([own[k] for own in columns], out=row)
+        codes, labels = np.arange(len(classes), dtype=np.int16), tuple(self.labels[k] for k in classes)
+        own = Scores(labels, codes.repeat(list(map(len, by_class))), values.T, self.weights_of(rows), notes=self.notes)
+        own = replace(own, design=self.design.subset(rows), aggregate=self.aggregate)
+        vars(own)["class_totals"] = self.class_totals[:, classes]
+        return own
 
     def of_rows(self, keep: NDArray[np.bool_]) -> "Scores":
         """As `subset`, with the design that these rows would have by themselves: in one fold, they are one test set."""

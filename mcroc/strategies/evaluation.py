@@ -1,7 +1,7 @@
 """The value of a strategy, with its parts and curves."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack, cast
@@ -11,11 +11,12 @@ import numpy as np
 
 from mcroc.binary.averaging import Averaging, MeanCurve
 from mcroc.binary.curve import Curve
-from mcroc.binary.ranking import zero_one_area
+from mcroc.binary.ranking import area_of, counts_of, zero_one_sides
 from mcroc.errors import InputError, check_choice, kind_argument
 from mcroc.results import Frame, MeasureResult, frame, square_table
 from mcroc.scores import Scores, Shared
 from mcroc.scores.inputs import takes_one_model
+from mcroc.strategies.average_precision import AveragePrecision
 from mcroc.strategies.confusion_values import ConfusionValues
 from mcroc.strategies.fold_values import FoldValues, measure_losses, measure_tuples
 from mcroc.strategies.function import FunctionMeasure
@@ -27,6 +28,11 @@ from mcroc.strategies.problem_values import ProblemValues
 from mcroc.strategies.protocol import ConfusionStatistic, MeanLoss, Measure, Reduction, TupleStatistic
 from mcroc.strategies.registry import get_strategy
 
+_AVERAGE_PRECISION = AveragePrecision()
+_OF_SORTED_SIDES: dict[str, Callable[..., float]] = {
+    "hand_till": area_of,
+    "average_precision": lambda *sides: _AVERAGE_PRECISION.count_value(*counts_of(*sides)),
+}
 _counterparts: WeakKeyDictionary[Measurement, ref[Measurement]] = WeakKeyDictionary()
 
 
@@ -260,9 +266,11 @@ def measure_curves(strategy: Measure, data: Scores) -> ProblemValues:
 
 
 def _plain_auc(y_true: Any = None, y_score: Any = None, strategy: Any = "hand_till", *args: Any, **shared: Any) -> Any:
-    """The commonest call needs none of the checks."""
-    is_plain = isinstance(strategy, str) and strategy == "hand_till" and not (args or shared)
-    return zero_one_area(y_true, y_score) if is_plain else None
+    """The commonest calls need none of the checks."""
+    if args or shared or not isinstance(strategy, str) or strategy not in _OF_SORTED_SIDES:
+        return None
+    sides = zero_one_sides(y_true, y_score)
+    return sides and _OF_SORTED_SIDES[strategy](*sides)
 
 
 @takes_one_model(shortcut=_plain_auc)

@@ -4,7 +4,6 @@
 # mypy: disable-error-code="override"
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -35,8 +34,11 @@ _FEW_BEYOND = 3  # expecting fewer rows in a tail, over 5% of samples have none
 class ProblemValues(Measurement):
     """Two-dimensional arrays are indexed by fold, then problem.
 
-    Areas are on the unit scale of `Window`. A reduction's `count_statistic` takes their place.
+    Areas are on the unit scale of `Window`. A reduction's `count_statistic` takes their place. `mean_curve` sets
+    `mean_auc`, the area under the vertical average, which is the value unless that is a partial area.
     """
+
+    mean_auc: float
 
     def __init__(self, strategy: Measure, data: Scores, plan: ReductionPlan, for_influence: bool = False) -> None:
         self.strategy, self.data, self.plan, self.window = strategy, data, plan, plan.window
@@ -137,18 +139,15 @@ class ProblemValues(Measurement):
 
     @cached_property
     def height(self) -> float:
+        return self._mean_of(self.areas)
+
+    def _mean_of(self, areas: Floats) -> float:
         # Dividing by the same sum makes the mean of perfect areas exactly 1.
-        return float((self.factors * self.areas).sum() / self.factors.sum())
+        return float((self.factors * areas).sum() / self.factors.sum())
 
     def height_over(self, folds: NDArray[np.bool_]) -> float:
         factors = self.factors[folds]
         return float((factors * self.areas[folds]).sum() / factors.sum()) if factors.any() else np.nan
-
-    @property
-    def mean_auc(self) -> float:
-        """The area under the vertical average: the value, unless that is a partial area."""
-        plan = replace(self.plan, window=WHOLE)
-        return self.height if self.window == WHOLE else ProblemValues(self.strategy, self.data, plan).height
 
     @property
     def partial_area(self) -> PartialArea | None:
@@ -326,15 +325,17 @@ class ProblemValues(Measurement):
     ) -> MeanCurve:
         """A caller that needs the sorted `batches` too can pass them through."""
         design, (problems, folds) = self.data.design, np.nonzero(self.factors.T > 0)
-        source_of = design.source_of_fold
+        source_of, areas = design.source_of_fold, np.zeros(self.factors.shape)
         names = {problem: self.plan.problem_name(problem) for problem in set(problems.tolist())}
 
         def stack(batch: Batch) -> CurveStack:
+            areas[batch.folds, batch.problems] = batch.bundle.areas
             shares, titles = self.factors[batch.folds, batch.problems], [names[one] for one in batch.problems.tolist()]
             return CurveStack.of_rows(batch.bundle, shares, titles, self.data).thinned(most_points)
 
         room = min(int(self.entry_count) + len(folds), len(folds) * (most_points or np.inf))
         members = CurveStack.joined(map(stack, batches or self.batches()), int(room))
+        self.mean_auc = self._mean_of(areas)
         return mean_curve(members, method, name, source_of[folds] if source_of.any() else None)
 
     @cached_property

@@ -31,6 +31,22 @@ def test_results_and_comparisons_are_those_of_the_library(method):
         pd.testing.assert_frame_equal(found[own.columns].reset_index(drop=True), own)
 
 
+def test_each_aggregate_is_measured_once_and_serves_the_others_variance(monkeypatch):
+    case, rng = np.tile(np.arange(80), 2), np.random.default_rng(0)
+    fold, repeat = np.r_[rng.permutation(80), rng.permutation(80)] % 2, np.arange(160) // 80
+    stored = predictions([*"x"], [*"abcd"], 160, truth=case % 4, fold=fold, repeat=repeat)
+    steady = np.tile(stored[0].scores[:80], (2, 1)) * rng.uniform(0.95, 1, (160, 4))  # so that the inflation is not 2
+    stored, vus, sizes = [replace(stored[0], scores=steady, case=case)], mcroc.Vus(n_tuples=500), []
+    measure = mcroc.Vus.measure
+    monkeypatch.setattr(mcroc.Vus, "measure", lambda *a, **k: sizes.append(len(a[1].codes)) or measure(*a, **k))
+    results = estimate(stored, settings(strategies=[vus], seed=7)).results
+    assert sizes == [40] * 4 + [80] * 2
+    for row in results.itertuples():
+        own = mcroc.interval(stored[0], vus, aggregate=row.aggregate, rng=7)
+        assert (row.estimate, row.low, row.high) == (own.estimate, own.low, own.high)
+        assert "variance ×" in row.method
+
+
 def test_a_class_of_one_row_keeps_its_estimate():
     stored = predictions(truth=np.array([0, 1] * 20 + [2]))
     analysis = estimate(stored, settings(strategies="hand_till"))

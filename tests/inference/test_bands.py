@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import mcroc
-from tests.fixtures import B20_S, B20_Y, noisy_sample
+from tests.fixtures import B20_S, B20_Y, noisy_sample, tied_sample
 
 Y, SCORES = noisy_sample(0)
 FOLDS = np.arange(len(Y)) % 3
@@ -256,3 +256,14 @@ def test_ties_that_differ_between_folds_do_not_lift_the_band_off_the_mean(n_fold
     middle = (band.fpr > 0.3) & (band.fpr < 0.9)
     assert (band.high + band.low)[middle] / 2 == pytest.approx(band.tpr[middle], abs=0.005)
     assert (band.tpr - band.low)[middle].min() > 0.001
+
+
+@pytest.mark.parametrize("averaging", ["vertical", "threshold"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_partial_strategys_band_has_the_whole_area_too(seed, averaging):
+    y, scores, weights = tied_sample(seed, n_rows=60)
+    shared = {"sample_weight": weights, "folds": np.arange(60) % 2, "score_kind": "margin"}
+    strategy, options = mcroc.Partial("ova", fpr=(0, 0.3)), {"averaging": averaging, "n_resamples": 20}
+    whole = mcroc.auc(y, scores, "ova", **shared)
+    assert mcroc.band(y, scores, strategy, **options, **shared).auc == pytest.approx(whole, abs=1e-14)
+    assert mcroc.band(y, scores + 9 * np.eye(3)[y], strategy, **options, **shared).auc == 1

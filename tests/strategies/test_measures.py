@@ -229,6 +229,17 @@ def test_one_row_across_a_cliff_does_not_make_models_differ():
     assert one.p_value > 0.05
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("seed", range(10))
+def test_average_precision_of_plain_arrays_is_that_of_checked_ones(seed, dtype):
+    rng = np.random.default_rng(seed)
+    y, levels = np.r_[0, 1, rng.integers(2, size=20)], rng.integers(5, size=22)
+    scores = np.array([-np.inf, -1, 0, 0.5, np.inf], dtype)[levels]
+    plain = mcroc.auc(y, scores, "average_precision")
+    assert plain == mcroc.auc(list(y), scores, "average_precision")
+    assert plain == pytest.approx(metrics.average_precision_score(y, levels))
+
+
 def test_infinite_scores_are_ranked():
     y, scores = [1, 0, 1, 0, 1, 0], np.array([np.inf, np.inf, 1, 0, -np.inf, -np.inf])
     assert mcroc.auc(y, scores, "average_precision") == pytest.approx((1 / 2 + 2 / 3 + 1 / 2) / 3)
