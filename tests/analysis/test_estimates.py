@@ -36,7 +36,7 @@ def test_each_aggregate_is_measured_once_and_serves_the_others_variance(monkeypa
     fold, repeat = np.r_[rng.permutation(80), rng.permutation(80)] % 2, np.arange(160) // 80
     stored = predictions([*"x"], [*"abcd"], 160, truth=case % 4, fold=fold, repeat=repeat)
     steady = np.tile(stored[0].scores[:80], (2, 1)) * rng.uniform(0.95, 1, (160, 4))  # so that the inflation is not 2
-    stored, vus, sizes = [replace(stored[0], scores=steady, case=case)], mcroc.Vus(n_tuples=500), []
+    stored, vus, sizes = [replace(stored[0], scores=steady, case=case)], mcroc.Vus(n_tuples=40_000), []
     measure = mcroc.Vus.measure
     monkeypatch.setattr(mcroc.Vus, "measure", lambda *a, **k: sizes.append(len(a[1].codes)) or measure(*a, **k))
     results = estimate(stored, settings(strategies=[vus], seed=7)).results
