@@ -105,7 +105,7 @@ def kind_argument(kind: str) -> str:
 
 @contextmanager
 def plain_wording(*, for_config: bool = False) -> Iterator[None]:
-    """Word messages for a reader who is not calling Python. It holds in this thread alone.
+    """Word messages for a reader who is not calling Python. It holds in this thread, and in its `thread_map`.
 
     They name flags, unless this block or one around it is `for_config`.
     """

@@ -115,6 +115,8 @@ add("compare_curves", 20_000, 2, "two")
 
 add("band", MILLION, 10, strategy="ova")
 beside(_ovr_auc(), attrgetter("auc"))
+add("band/hand_till", MILLION, 10)
+add("band/seeds", MILLION, 10, form="seeds", strategy="ova")
 add("band/simultaneous", 10_000, kind="simultaneous", n_resamples=4000)
 beside(peers.BAND, lambda band: [band.auc, *np.ravel(band.edges_at([0.5]))], tolerance=0.01)
 add("band/threshold", 200_000, 10, strategy="ova", averaging="threshold")

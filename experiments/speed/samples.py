@@ -31,7 +31,7 @@ def scores(y: np.ndarray, n_classes: int, seed: int, *, marker: bool = False) ->
 
 def sample(n_rows: int, n_classes: int = 2, form: str = "", *, marker: bool = False) -> Sample:
     rng = np.random.default_rng(0)
-    y = rng.permutation(n_rows) % n_classes
+    y = rng.permutation(n_rows // 5).repeat(5) % n_classes if form == "seeds" else rng.permutation(n_rows) % n_classes
 
     def model(seed: int) -> Any:
         values = scores(y, n_classes, seed, marker=marker)
@@ -48,6 +48,8 @@ def sample(n_rows: int, n_classes: int = 2, form: str = "", *, marker: bool = Fa
         shared = {"sample_weight": rng.lognormal(size=n_rows)}
     elif form in ("groups", "folds"):
         shared = {form: rng.permutation(n_rows) % (n_rows // 4 if form == "groups" else 5)}
+    elif form == "seeds":
+        shared = {"seeds": np.arange(n_rows) % 5, "ids": np.arange(n_rows) // 5}
     return Sample(truth, model(0), cache(partial(model, 1)), shared)
 
 

@@ -265,6 +265,7 @@ def _signed_ranks(a: Floats, b: Floats) -> Floats:
 def _wilcoxon(signed_ranks: Floats) -> float:
     """The two-sided signed-rank test. Unlike SciPy's table, it is exact with ties."""
     doubled = np.rint(2 * signed_ranks).astype(int)
+    doubled //= max(np.gcd.reduce(doubled), 1)
     smaller = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
     chances, reach = np.append(1.0, np.zeros(smaller)), 1  # of each sum of the doubled ranks of wins, up to that
     for rank in np.sort(np.abs(doubled[doubled != 0])).tolist():
