@@ -1,17 +1,16 @@
 """The `[paper]` table of a simulation's config. docs/simulation.md explains each key."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from mcroc.errors import InputError, check_choice
 from mcroc.performance import PERFORMANCE, level_text
 from mcroc.study.paper_config import ItemName, PaperLook
 from mcroc.study.paper_figures_config import FigureLook
-from mcroc.study.paper_items import Label, Names, Text
-from mcroc.study.paper_page import Width
-from mcroc.study.paper_tables_config import Decimals
+from mcroc.study.paper_items import Names
+from mcroc.study.paper_tables_config import TableLook
 from mcroc.study.tables import ConfigTable, OneOrMany
 
 
@@ -24,7 +23,6 @@ def _among(what: str, *names: str) -> AfterValidator:
 
 
 Levels = Annotated[tuple[Annotated[str, BeforeValidator(level_text)], ...], OneOrMany, Field(min_length=1)]
-Factors = Annotated[tuple[str, ...], OneOrMany]
 
 
 class Selection(ConfigTable):
@@ -45,35 +43,17 @@ class Selection(ConfigTable):
 class SimulationFigure(FigureLook, Selection):
     kind: Annotated[str, _among("kind of figure", *PERFORMANCE, "zip")] = "coverage"
     layout: Literal["auto", "rows", "loop", "overview"] = "auto"
-    panels: Factors = ()
+    panels: Annotated[tuple[str, ...], OneOrMany] = ()
 
     @property
     def factors(self) -> tuple[str, ...]:
         return self.panels
 
 
-class SimulationTable(Selection):
+class SimulationTable(TableLook, Selection):
     kind: Literal["populations", "overview"] = "populations"
     measures: Annotated[tuple[Annotated[str, _among("measure", *PERFORMANCE)], ...], OneOrMany] = ()
-    rows: Factors | None = Field(default=None, min_length=1)
-    columns: Factors | None = None
     cell: Literal["error", "estimate"] = "error"
-    digits: Decimals | None = None
-    width: Width | None = None
-    caption: Text | None = None
-    facts: StrictBool = True
-    label: Label | None = None
-
-    @property
-    def factors(self) -> tuple[str, ...]:
-        return (*(self.rows or ()), *(self.columns or ()))
-
-    @model_validator(mode="after")
-    def _is_one_table(self) -> Self:
-        for factor in self.factors:
-            if self.factors.count(factor) > 1:
-                raise InputError(f"rows and columns name {factor!r} twice. Each factor goes in one place.")
-        return self
 
 
 class SimulationPaper(PaperLook, Selection):

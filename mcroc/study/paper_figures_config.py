@@ -7,9 +7,9 @@ from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from mcroc.errors import InputError, check_choice, listing, suggestion
 from mcroc.study.decision_settings import METHODS
-from mcroc.study.paper_items import Label, Names, Text
-from mcroc.study.paper_page import Length, Width
-from mcroc.study.tables import ConfigTable, OneOrMany
+from mcroc.study.paper_items import Names, PaperItem, Text
+from mcroc.study.paper_page import Length
+from mcroc.study.tables import OneOrMany
 
 Factor = Literal["dataset", "model", "class", "strategy", "subgroup"]
 OtherCurve = Literal["precision_recall", "calibration", "net_benefit"]
@@ -84,18 +84,14 @@ Dpi = Annotated[int, Field(ge=50, le=1200)]
 Axes = Literal["rates", "sensitivity"]
 
 
-class FigureLook(ConfigTable):
+class FigureLook(PaperItem):
     """The keys of a figure that say how it is laid out and written, whatever it shows."""
 
     columns: int | None = Field(default=None, ge=1)
-    width: Width | None = None
     panel_height: Length | None = None
     letters: StrictBool | None = None
     legend: Literal["auto", "below", "inside", "none"] = "auto"
     title: Text | None = None
-    caption: Text | None = None
-    facts: StrictBool = True
-    label: Label | None = None
     xlabel: Text | None = None
     ylabel: Text | None = None
     formats: Formats | None = None

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, StrictBool
 
 from mcroc.errors import InputError, listing
 from mcroc.rich_text import marked, pieces
-from mcroc.study.tables import ClassName, OneOrMany
+from mcroc.study.paper_page import Width
+from mcroc.study.tables import ClassName, ConfigTable, OneOrMany
 
 # For each factor, the keys under which a table of the config may list its levels.
 FACTOR_KEYS = {
@@ -45,7 +46,15 @@ def _has_sound_mathematics(typed: str) -> str:
 
 Names = Annotated[tuple[ClassName, ...], OneOrMany, Field(min_length=1), AfterValidator(_distinct)]
 Text = Annotated[str, AfterValidator(_has_sound_mathematics)]
-Label = Annotated[str, Field(pattern=r"^[A-Za-z0-9:._-]+$")]
+
+
+class PaperItem(ConfigTable):
+    """The keys of every figure and table."""
+
+    width: Width | None = None
+    caption: Text | None = None
+    facts: StrictBool = True
+    label: Annotated[str, Field(pattern=r"^[A-Za-z0-9:._-]+$")] | None = None
 
 
 def listed(table: Any, factor: str) -> tuple[str, ...]:

@@ -5,9 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StrictBool, model_validator
 
 from mcroc.errors import InputError
-from mcroc.study.paper_items import Label, Names, Text
-from mcroc.study.paper_page import Width
-from mcroc.study.tables import ConfigTable, OneOrMany
+from mcroc.study.paper_items import Names, PaperItem
+from mcroc.study.tables import OneOrMany
 
 Factor = Literal["dataset", "model", "strategy", "class", "pair", "subgroup", "measure"]
 DiagnosticMeasure = Literal[
@@ -37,7 +36,27 @@ SummaryLine = Literal["mean", "rank", "wins"]
 Decimals = Annotated[int, Field(ge=0, le=8, strict=True)]
 
 
-class PaperTable(ConfigTable):
+class TableLook(PaperItem):
+    """The keys of a table that say how it is laid out, whatever it shows."""
+
+    rows: Annotated[tuple[str, ...], OneOrMany] | None = Field(default=None, min_length=1)
+    columns: Annotated[tuple[str, ...], OneOrMany] | None = None
+    digits: Decimals | None = None
+
+    @property
+    def factors(self) -> tuple[str, ...]:
+        """Those that the config names, for rows or columns."""
+        return (*(self.rows or ()), *(self.columns or ()))
+
+    @model_validator(mode="after")
+    def _factors_are_distinct(self) -> Self:
+        for factor in self.factors:
+            if self.factors.count(factor) > 1:
+                raise InputError(f"rows and columns name {factor!r} twice. Each factor goes in one place.")
+        return self
+
+
+class PaperTable(TableLook):
     """One table of the paper. docs/paper-tables.md explains each key."""
 
     kind: Literal["estimates", "differences", "diagnostic", "rule_tests", "calibration"] = "estimates"
@@ -52,22 +71,12 @@ class PaperTable(ConfigTable):
     measures: Annotated[tuple[DiagnosticMeasure, ...], OneOrMany] | None = Field(default=None, min_length=1)
     pooled: StrictBool = False
     cell: Literal["estimate", "interval", "mean_sd"] = "interval"
-    digits: Decimals | None = None
     percent: StrictBool = False
     marks: Annotated[tuple[Literal["best", "significance"], ...], OneOrMany] = ("best", "significance")
     summary: Annotated[tuple[SummaryLine, ...], OneOrMany] = ()
     n: Literal["none", "total", "by_class"] = "none"
     fit_time: StrictBool = False
     p_values: Literal["holm", "raw", "both", "none"] = "holm"
-    width: Width | None = None
-    caption: Text | None = None
-    facts: StrictBool = True
-    label: Label | None = None
-
-    @property
-    def factors(self) -> tuple[Factor, ...]:
-        """Those that the config names, for rows or columns."""
-        return (*(self.rows or ()), *(self.columns or ()))
 
     @property
     def is_of_rules(self) -> bool:
@@ -76,9 +85,6 @@ class PaperTable(ConfigTable):
 
     @model_validator(mode="after")
     def _is_one_table(self) -> Self:
-        for factor in self.factors:
-            if self.factors.count(factor) > 1:
-                raise InputError(f"rows and columns name {factor!r} twice. Each factor goes in one place.")
         if {"class", "pair"} <= set(self.factors):
             raise InputError("A table is by 'class' or by 'pair'. Make one table for each.")
         if self.kind == "differences" and (self.cell == "mean_sd" or self.summary or self.fit_time):
