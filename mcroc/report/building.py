@@ -38,7 +38,9 @@ def build_report(folder: RunFolder, settings: Settings, workers: Workers | None,
     made: dict[str, tuple[Summary, Chapter]] = {}
     keys: dict[str, str | None] = {}
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), disable=not progress, redirect_stdout=False) as bar:
+    with Progress(
+        *columns, console=Console(stderr=True, quiet=not progress), disable=not progress, redirect_stdout=False
+    ) as bar:
         counter = bar.add_task("Analysing and drawing", total=len(folder.datasets))
         for key, summary, chapter in _dataset_chapters(folder, governing, styles, saved, workers):
             made[chapter.title], keys[chapter.title] = (summary, chapter), key
