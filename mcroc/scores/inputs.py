@@ -30,7 +30,7 @@ The body's docstring describes only its own parameters. The data and the shared 
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from functools import cache, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 
@@ -202,7 +202,8 @@ def labelled_models(given: Any) -> dict[str, Any] | None:
     if isinstance(given, list | tuple) and given and all(isinstance(one, Predictions) for one in given):
         return _unique([(one.model, one) for one in given])
     if isinstance(given, Mapping) and given and all(isinstance(one, Predictions | Scores) for one in given.values()):
-        return _by_name(given)
+        named = _by_name(given).items()  # messages call a model by its key
+        return {name: replace(one, model=name) if isinstance(one, Predictions) else one for name, one in named}
     return None
 
 

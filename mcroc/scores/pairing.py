@@ -18,6 +18,13 @@ from mcroc.results import Integers
 from mcroc.scores.predictions import Predictions
 
 WEIGHT_TOLERANCE = 1e-6  # relative: weights may have been saved to different precision
+_SAME_SPLITS = (
+    "If they were tested on different random splits, fit both on the same ones: give the splitter a random_state."
+)
+_CUT_DOWN = (
+    "To use the shared cases alone, cut both down to those, as in a.take(np.isin(a.case, b.case)). For independent "
+    "samples, use mcroc.compare_unpaired."
+)
 
 
 def paired(models: Mapping[str, Predictions]) -> dict[str, Predictions]:
@@ -27,10 +34,13 @@ def paired(models: Mapping[str, Predictions]) -> dict[str, Predictions]:
     for name, other in others:
         shared, found[name] = on_shared_cases(first, other)
         if len(shared.case) < len(first.case) or len(found[name].case) < len(other.case):
+            is_part = len(shared.case) == min(len(first.case), len(other.case))
+            advice = [] if is_part else [_SAME_SPLITS]
+            if is_part or first.repeat is None:  # hold-outs that were drawn apart would be cut to a chance remainder
+                advice += [_CUT_DOWN]
             raise InputError(
                 f"{first.model!r} has {len(first.case):,} rows and {other.model!r} has {len(other.case):,}, of which "
-                f"they share {len(shared.case):,}. Models are compared on the same cases: cut both down to those, "
-                "as in a.take(np.isin(a.case, b.case)), or use mcroc.compare_unpaired for independent samples."
+                f"they share {len(shared.case):,}. Models are compared on the same cases. {' '.join(advice)}"
             )
     return found
 
@@ -48,7 +58,7 @@ def on_shared_cases(a: Predictions, b: Predictions) -> tuple[Predictions, Predic
     if not len(a.case):
         raise InputError(
             f"{a.model!r} and {b.model!r} share no case. Give their cases the same ids, or use "
-            f"{argument('mcroc.compare_unpaired', 'a data set each')} for independent samples."
+            f"{argument('mcroc.compare_unpaired', 'a data set each')} for independent samples. {_SAME_SPLITS}"
         )
     shared = [name for name in a.classes if name in b.classes]
     b = b.in_order([*shared, *(name for name in b.classes if name not in shared)])

@@ -152,3 +152,13 @@ def test_the_same_rows_bring_none_whatever_was_scored(scoring):
     y = CODES == 1
     result = validated(ms.FixedThresholdClassifier(GaussianNB(), threshold=0.2), y=y, scoring=scoring)
     assert from_cross_validate(result, X, y).n_cases == len(y)
+
+
+@pytest.mark.parametrize("n_splits", [1, 3])
+def test_models_on_different_splits_are_called_by_their_keys_and_told_to_share_them(n_splits):
+    splitters = {name: ms.ShuffleSplit(n_splits, test_size=0.4, random_state=seed) for seed, name in enumerate("ab")}
+    models = {name: from_cross_validate(validated(cv=cv), X, Y) for name, cv in splitters.items()}
+    for compare in (mcroc.compare_models, mcroc.compare):
+        with pytest.raises(InputError, match=r"'a' has \d+ rows and 'b' has .* fit both on the same ones") as caught:
+            compare(models)
+        assert ("cut both" in str(caught.value)) == (n_splits == 1)
