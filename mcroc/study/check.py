@@ -31,7 +31,7 @@ class DatasetCheck:
 class StudyCheck:
     """What `check_study` found. `n_fits` counts each model, split and seed; tuning adds `n_inner_fits` inside those.
 
-    Test files share their fits. `notes` are about the whole study.
+    Test files share their fits. `notes` are about the whole study. `stored` are the models that are read from files.
     """
 
     models: tuple[str, ...]
@@ -39,6 +39,7 @@ class StudyCheck:
     n_fits: int
     n_inner_fits: int
     notes: tuple[str, ...] = ()
+    stored: tuple[str, ...] = ()
 
     def to_frame(self) -> pd.DataFrame:
         """A row a data set."""
@@ -46,15 +47,16 @@ class StudyCheck:
 
     def __repr__(self) -> str:
         inner = f", and {_count(self.n_inner_fits, 'inner fit')} for tuning" if self.n_inner_fits else ""
-        lines = [
-            f"{_count(len(self.datasets), 'data set')}, {_count(len(self.models), 'model')}: "
-            f"{_count(self.n_fits, 'fit')}{inner}."
-        ]
+        fits = _count(self.n_fits, "fit") + inner if self.models else "nothing to fit"
+        models = [_count(len(self.models), "model")] if self.models else []
+        models += [f"stored predictions of {_count(len(self.stored), 'model')}"] if self.stored else []
+        lines = [f"{_count(len(self.datasets), 'data set')}, {' and '.join(models)}: {fits}."]
         if self.models:
             lines.append(f"Models: {'; '.join(self.models)}")
         lines += [f"  - {text}" for text in self.notes]
         for dataset in self.datasets:
-            lines += ["", f"{dataset.name}: {dataset.summary}", *(f"  - {text}" for text in dataset.findings)]
+            lines += ["", f"{dataset.name}: {dataset.summary}"]
+            lines += [f"  {text}" if text.startswith(" ") else f"  - {text}" for text in dataset.findings]
         return "\n".join(lines)
 
 
@@ -83,10 +85,11 @@ def check_study(config: str | PathLike[str] | Mapping[str, Any] | Config) -> Stu
     """
     config = load_config(config)
     learners = config.learners()
-    datasets, by_training = [], {}
+    datasets, by_training, stored = [], {}, dict[str, None]()
     for plan in _checked_plans(Plans(config)):
         datasets.append(_check_dataset(plan))
         by_training[plan.trained_as] = len(plan.splits)
+        stored |= dict.fromkeys(one.model for one in plan.stored)
     seeds = seedings(config)
     n_fits = {name: one.n_seeds * sum(by_training.values()) for name, one in seeds.items()}
     tuned = {name: one for name, one in learners.items() if isinstance(one, TunedLearner)}
@@ -96,7 +99,7 @@ def check_study(config: str | PathLike[str] | Mapping[str, Any] | Config) -> Stu
         may_stop = any(one.n_trial < one.n_seeds for one in seeds.values())
         fewer = " A model whose first seeds give the same scores needs fewer fits." if may_stop else ""
         notes.append(f"Seeds: {', '.join(counts)}.{fewer}")
-    return StudyCheck(tuple(learners), tuple(datasets), sum(n_fits.values()), n_inner, tuple(notes))
+    return StudyCheck(tuple(learners), tuple(datasets), sum(n_fits.values()), n_inner, tuple(notes), tuple(stored))
 
 
 def check_against_config(planned: Plans) -> None:

@@ -1,6 +1,7 @@
 """Signs that a data set would flatter a model: ids, copies of the target, and duplicate rows."""
 
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ _COPY = (
     "looks like a copy of the target: alone, it tells the class of nearly every row. "
     "List it in drop, or set groups to it if it names a subject."
 )
+_ONE_HOT = "is one of the one-hot columns that together tell the class of every row. List them all in drop."
 FOLD_NAME = re.compile(r"(?i)((cv|k|test|strat)[\W_]?)?fold([\W_]?(id|idx|index|no|number|\d+))?")
 PART_NAME = re.compile(r"(?i)split|is[\W_]?(?:(?P<train>train|training)|(test|val|valid|validation|holdout))")
 _BY_NAME = {
@@ -28,24 +30,61 @@ _BY_NAME = {
     ID_NAME: _NAMED_AS_ID,
 }
 
+Marks = dict[int, NDArray[np.intp]]  # by the place of a feature that is 0 or 1, the rows where it is 1
+
 
 def leak_warnings(dataset: Dataset, splits: Sequence[Split], usual_duplicates: float) -> list[str]:
     """Duplicates are told only above this share of the test rows."""
     if not splits:
         return []
     suspects: dict[int, str] = {}
+    marks: Marks = {}
     rows = np.zeros(len(dataset.truth), np.uint64)
     for block in feature_blocks(dataset.features):
         rows += block.row_hashes()
+        marks |= _marks_of_one_class(block, dataset.truth)
         n_distinct, n_errors = _as_lookup_table(block, dataset.truth)
         suspects |= dict.fromkeys(block.places[_gives_class_away(block, dataset.truth, n_errors)].tolist(), _COPY)
         suspects |= dict.fromkeys(block.places[_is_row_id(block, n_distinct)].tolist(), _ID)
+    if len(rows) >= _FEWEST_ROWS:
+        suspects = dict.fromkeys(_one_hot_places(marks, dataset.truth), _ONE_HOT) | suspects
     found = []
     for place, name in enumerate(dataset.features.columns.tolist()):
         by_name = (problem for pattern, problem in _BY_NAME.items() if pattern.fullmatch(str(name)))
         if problem := suspects.get(place) or next(by_name, None):
             found.append(f"Feature {name!r} {problem}")
     return [*found, *_duplicates(rows, splits, usual_duplicates)]
+
+
+def one_hot_copies(features: pd.DataFrame, truth: NDArray[Any]) -> list[str]:
+    """The features that spell out the class as one-hot columns, or that do so together with a target of 0 and 1."""
+    marks = {key: rows for one in feature_blocks(features) for key, rows in _marks_of_one_class(one, truth).items()}
+    return features.columns[_one_hot_places(marks, truth)].tolist()
+
+
+def _marks_of_one_class(block: FeatureBlock, truth: NDArray[Any]) -> Marks:
+    are_set = block.values == 1
+    is_binary = (are_set | (block.values == 0)).all(axis=1) & are_set.any(axis=1)
+    marks = zip(block.places[is_binary].tolist(), map(np.flatnonzero, are_set[is_binary]), strict=True)
+    return {place: rows for place, rows in marks if (truth[rows] == truth[rows[0]]).all()}
+
+
+def _one_hot_places(marks: Marks, truth: NDArray[Any]) -> list[int]:
+    """Successive columns of a class that mark each of its rows once, if all classes but at most one have such."""
+    sizes, is_marked = np.bincount(truth), np.zeros(len(truth), bool)
+    unmarked, runs, found = sizes.copy(), defaultdict[int, deque[int]](deque), defaultdict[int, set[int]](set)
+    for place, rows in sorted(marks.items()):
+        run = runs[own := truth[rows[0]]]
+        while is_marked[rows].any():
+            is_marked[earlier := marks[run.popleft()]] = False
+            unmarked[own] += len(earlier)
+        run.append(place)
+        is_marked[rows] = True
+        unmarked[own] -= len(rows)
+        # Sparse features that each mark one row cover a small class by chance.
+        if not unmarked[own] and len(run) <= max(1, sizes[own] / 2):
+            found[own].update(run)
+    return sorted(set().union(*found.values())) if len(found) >= np.count_nonzero(sizes) - 1 else []
 
 
 def _duplicates(hashes: NDArray[np.uint64], splits: Sequence[Split], usual: float) -> Iterator[str]:

@@ -19,7 +19,7 @@ from mcroc.io.tables.label_column import read_labels
 from mcroc.io.tables.table import MissingCellsError, Table, is_empty, name_key
 from mcroc.labels import assumed_positive
 from mcroc.study.data_config import Splitting
-from mcroc.study.leaks import FOLD_NAME, ID_NAME, PART_NAME
+from mcroc.study.leaks import FOLD_NAME, ID_NAME, PART_NAME, one_hot_copies
 
 _MOST_CLASSES = 100  # of a column that is taken for the target by its place alone
 _MOST_REASONS = 3
@@ -51,6 +51,8 @@ def holds_predictions(path: Path, table: Table) -> bool:
         first = read_predictions(path).predictions[0]
     except InputError:
         return False
+    if measured and first.scores.ndim == 2 and (first.scores == np.eye(len(first.classes))[first.truth]).all():
+        return False  # the classes again, as one-hot columns beside the features
     return first.scores.ndim == 2 or first.kind == "probability" or len(table.columns) == 2 == len(measured) + 1
 
 
@@ -106,9 +108,14 @@ def feature_keys(table: Table, given: Mapping[str, Any]) -> dict[str, Key]:
         else:
             keys[key] = found
         free.remove(column)
-    if dropped := dropped | _unreadable(table, free):
+    dropped |= _unreadable(table, free)
+    if target.value not in table.matrices:
+        dropped = (
+            _one_hot(table, table.find(target.value, "target"), [one for one in free if one not in dropped]) | dropped
+        )
+    if dropped:
         listed = np.atleast_1d(given.get("drop", [])).tolist()
-        keys["drop"] = Key([*listed, *dropped], " ".join(list(dropped.values())[:_MOST_REASONS]))
+        keys["drop"] = Key([*listed, *dropped], " ".join(list(dict.fromkeys(dropped.values()))[:_MOST_REASONS]))
     if target.value not in table.matrices:
         keys |= _for_the_labels(
             table, table.find(target.value, "target"), keys.get("groups"), keys.keys() | given.keys()
@@ -187,6 +194,18 @@ def _unreadable(table: Table, columns: list[str]) -> dict[str, str]:
         return _unreadable(table, columns[:middle]) | _unreadable(table, columns[middle:])
     sizes = {name: len(cells.cat.categories) for name, cells in features.select_dtypes("category").items()}
     return {name: f"{name!r} differs in most rows." for name, size in sizes.items() if size > max(len(table) / 2, 20)}
+
+
+def _one_hot(table: Table, target: str, columns: list[str]) -> dict[str, str]:
+    """Those that spell out the class, each with the reason."""
+    names, codes = table.levels(target)
+    if not columns or len(names) < 2:
+        return {}
+    found = one_hot_copies(read_features([table], columns, ())[0][codes >= 0], codes[codes >= 0])
+    reason = f"The one-hot columns {listing(found)} would give the class away."
+    if len(found) >= len(names) == 2:
+        reason += f" The study is of {target!r} against the rest; for all classes, put their names in one column."
+    return dict.fromkeys(found, reason)
 
 
 def _for_the_labels(table: Table, target: str, groups: Key | None, known: set[str]) -> dict[str, Key]:

@@ -39,7 +39,10 @@ def read_stored(
         options["positive"] = table.positive or (dataset and dataset.positive)
         with flags_as_keys():
             reading = read_predictions(list(table.path), dataset=name, **options)
-        notes += [f"{title}: {as_keys(note)}" for note in reading.notes]
+        whose = f"In predictions.{title}: " if len(tables) > 1 else ""
+        notes += [
+            as_keys(note if note.startswith(" ") else whose + note) for note in reading.notes
+        ]  # details are indented
         for one in reading.values():
             model = title if len(reading) == 1 else one.model
             if model in taken or any(model == other.model for other in models):

@@ -90,3 +90,11 @@ def test_a_digest_is_of_each_column_in_turn():
         for name, own in features.items()
     ]
     assert dataset_digest(Dataset("d", features, ("x", "y"), truth)) == digest(columns, ("x", "y"), truth, None, None)
+
+
+def test_the_other_one_hot_columns_of_a_target_are_pointed_out():
+    marks = np.eye(4)[np.arange(40) % 4]
+    features = pd.DataFrame({"even": np.arange(40) // 20, "a": marks[:, 0], "b": marks[:, 1], "c": marks[:, 2]})
+    dataset = Dataset("hot", features, ("0", "1"), marks[:, 3].astype(np.int32))
+    found = leak_warnings(dataset, [Split(1, None, np.arange(20), np.arange(20, 40))], usual_duplicates=1)
+    assert [text.split()[1] for text in found if "one-hot" in text] == ["'a'", "'b'", "'c'"]

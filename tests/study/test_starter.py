@@ -121,3 +121,28 @@ def test_a_users_text_stays_text():
     assert init(f"{name}.parquet", "--out", out).exit_code == 0
     config = load_config(out)
     assert (config.datasets[name].target, list(config.models)) == (target, ["logistic", "bayes", "forest"])
+
+
+@pytest.mark.parametrize("dtype", [int, bool])
+@pytest.mark.parametrize(
+    ("columns", "flags", "keys"),
+    [
+        ("xzabc", [], {"target": "c", "drop": ["a", "b"]}),
+        ("xzabc", ["--target", "b"], {"target": "b", "drop": ["a", "c"]}),
+        ("axbzc", ["--target", "c"], {"target": "c", "drop": ["a", "b"]}),
+        ("abcxzy", [], {"target": "y", "drop": ["a", "b", "c"]}),
+        ("bcxzy", [], {"target": "y", "drop": ["b", "c"]}),
+        ("cxzy", [], {"target": "y"}),
+    ],
+)
+def test_one_hot_columns_of_the_target_are_no_features(dtype, columns, flags, keys):
+    data = FEATURES.join(pd.get_dummies(FEATURES["y"], dtype=dtype))
+    assert written(data[list(columns)], *flags) == ("datasets", keys)
+
+
+def test_predictions_are_told_of_without_fits_or_a_prefix():
+    TWO[["label", "prob_a"]].to_csv("two.csv", index=False)
+    assert (
+        "1 data set, stored predictions of 1 model: nothing to fit.\n\npredictions: stored predictions of two\n"
+        "  - two.csv: 60 rows.\n    Labels: "
+    ) in init("two.csv").output
