@@ -200,10 +200,16 @@ def read_predictions(
     predictions = [_predictions(name, model, one, ids[one.id], only_for) for model, one in named.items()]
     if any(one.seed is not None or one.reader is not None for one in predictions):
         notes = [note for note in notes if note.strip() != NO_FOLDS]  # it would be said of the fixed model alone
-    notes += join_notes + [
-        f"For {one.model!r}, lower scores point to the class." for one in predictions if one.direction == "lower"
-    ]
-    return Reading(tuple(predictions), tuple(notes))
+    if any(one.direction == "lower" for one in predictions):
+        join_notes = [*join_notes, *(_direction_note(one, options) for one in predictions)]
+    return Reading(tuple(predictions), (*notes, *join_notes))
+
+
+def _direction_note(one: Predictions, options: Options) -> str:
+    whom = "the later classes" if options.order else "their own class"
+    if one.scores.ndim == 1 and one.positive is not None:
+        whom = f"{one.positive!r}, the positive class"
+    return f"For {one.model!r}, {one.direction or 'higher'} scores point to {whom}."
 
 
 def _several(names: Sequence[str]) -> tuple[str, ...]:

@@ -317,3 +317,17 @@ def test_a_list_beside_the_scores_is_not_taken_for_them(tmp_path):
     boxes = [f"[{k}.5, 2.5]" for k in range(8)]
     assert auc(read_one(tmp_path, {"y": BINARY, "centre": boxes, "score": MARKER})) == 13 / 16
     assert_three_classes(read_one(tmp_path, three_classes(box="[1.5, 2.5, 0.5]")))
+
+
+@pytest.mark.parametrize("named", ["score", "albumin"])
+@pytest.mark.parametrize(
+    ("labels", "order", "whom"),
+    [("010101", (), "'1', the positive class"), ("abcabc", tuple("abc"), "the later classes")],
+)
+def test_the_notes_follow_a_lower_that_names_the_column_or_the_model(tmp_path, named, labels, order, whom):
+    path = tmp_path / "in.csv"
+    pd.DataFrame({"label": list(labels), "model": "albumin", "score": np.arange(6) / 7}).to_csv(path, index=False)
+    notes = " ".join(read_predictions(path, lower=named, order=order).notes)
+    assert f"For 'albumin', lower scores point to {whom}." in notes
+    assert "higher" not in notes
+    assert "rise" not in notes

@@ -66,8 +66,13 @@ def lone_score(table: Table, column: str, truth: Truth, options: Options) -> Sco
         positive=positive,
         kind=stated_kind(column, options),
         direction=None if named is None else "higher",
-        note=f"Score: {column!r}; {'lower' if is_lower else 'higher'} means {positive!r}, the positive class.",
+        note=_note(column, f"; higher means {positive!r}, the positive class", options),
     )
+
+
+def _note(column: str, if_higher: str, options: Options) -> str:
+    """--lower may name a model, and models get their names later. The reading then tells each one's direction."""
+    return f"Score: {column!r}{'' if 'lower' in dict(options.directions).values() else if_higher}."
 
 
 def too_many_classes(table: Table, column: str, truth: Truth) -> InputError:
@@ -98,7 +103,7 @@ def _ordered_marker(column: str, values: NDArray[np.float64], truth: Truth, opti
         values=values,
         positive=classes[1] if len(classes) == 2 else None,
         kind=stated_kind(column, options),
-        note=f"Score: {column!r}, taken to rise through the classes in that order.",
+        note=_note(column, ", taken to rise through the classes in that order", options),
     )
 
 
