@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -20,7 +21,7 @@ from mcroc.study.config import load_config
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-LINK = re.compile(r"\]\(([^)#:]+)(?:#[^)]*)?\)")
+LINK = re.compile(r"\]\(([^)#:]*)(?:#([^)]*))?\)")
 
 
 @pytest.fixture(autouse=True)
@@ -73,11 +74,22 @@ def test_the_samples_run(page, tmp_path, tmp_path_factory, monkeypatch):
         shutil.copytree("runs", readmes_runs)
 
 
-def test_links_lead_to_files():
-    pages = [*PAGES, *ROOT.glob("papers/**/*.md"), *ROOT.glob("experiments/**/*.md")]
-    links = [(page, link) for page in pages for link in LINK.findall(BLOCK.sub("", page.read_text()))]
-    assert links
-    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+@cache
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_files_and_headings():
+    pages = [*PAGES, ROOT / "CHANGELOG.md", *ROOT.glob("papers/**/*.md"), *ROOT.glob("experiments/**/*.md")]
+    links = [
+        (page.name, page.parent / (file or page.name), anchor)
+        for page in pages
+        for file, anchor in LINK.findall(BLOCK.sub("", page.read_text()))
+    ]
+    assert any(anchor for _, _, anchor in links)
+    assert [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))] == []
 
 
 def test_ci_ends_with_the_readmes_test_command():
