@@ -59,16 +59,23 @@ def import_object(path: str, what: str) -> Any:
     try:
         found = pkgutil.resolve_name(path)
     except Exception as error:  # importing runs the module
-        advice = ""
+        advice = hiding_advice(path)
         if isinstance(error, ModuleNotFoundError) and not is_beside and error.name == top_module(path):
             place = "its folder on PYTHONPATH" if scope.folder is None else f"{error.name}.py in {scope.folder}"
             advice = f" Install its package, or put {place}."
-        elif scope.folder is not None and not is_beside and holds(scope.folder, top_module(path)):
-            advice = f" Another module called {top_module(path)!r} hides the one in {scope.folder}. Rename yours."
         kind = "" if isinstance(error, ImportError | AttributeError) else f"{type(error).__name__}: "
         raise InputError(f"Cannot import the {what} {path!r}: {kind}{str(error).rstrip('.')}.{advice}") from error
     scope.imported.append(path)
     return found
+
+
+def hiding_advice(path: str) -> str:
+    """Sentences to add to an error, if the path's module lies beside the config but another has its name."""
+    folder, module = current_scope().folder, top_module(path)
+    if folder is None or found_beside.get(module) == folder.resolve() or not holds(folder, module):
+        return ""
+    other = "The standard library's module" if module in sys.stdlib_module_names else "Another module called"
+    return f" {other} {module!r} hides the one in {folder}. Rename yours."
 
 
 def top_module(path: str) -> str:

@@ -65,7 +65,12 @@ class Estimates:
         for name, strategy in strategies_for(self.models, self.settings.resolved_strategies()).items():
             about: Row = {"dataset": self.dataset, "strategy": name}
             rows = [
-                _gap(model, "single" if predictions[model].fold is None else "fold_mean", strategy.title, error)
+                _gap(
+                    model,
+                    "single" if predictions[model].fold is None else "fold_mean",
+                    strategy.shown_as or strategy.title,
+                    error,
+                )
                 for model, error in self.models.faults.items()
             ]
             for values, tests in self._one_strategy(name, strategy, pooled):

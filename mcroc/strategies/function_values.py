@@ -48,7 +48,9 @@ class FunctionValues(Measurement):
             raise InputError(f"The rows have weights, so the function {strategy.name!r} must take sample_weight=.")
         self.arguments, self.fold_heights = self._first_accepted()
         self.height, self.rule = float(self.fold_heights.mean()), self.arguments.rule
-        self.definition = f"the function of that name, applied to the true classes and {self.arguments.words}"
+        options = " and ".join(f"{key} = {value!r}" for key, value in strategy.options.items())
+        called = strategy.name + (f" with {options}" if options else "")
+        self.definition = f"the value of the function {called}, applied to the true classes and {self.arguments.words}"
         self.notes = data.notes + self.arguments.notes
         cost = len((data.design.unpooled or data.design).folds) + len(data.codes) // _ROWS_WORTH_A_CALL
         self.default_resamples = max(round(_CALLS // cost, -2), _FEWEST_RESAMPLES)

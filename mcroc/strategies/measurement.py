@@ -123,7 +123,7 @@ class Measurement:
 def measured_quantity(strategy: Measure, data: Scores) -> Term:
     """What to call the value, and whom to cite: on one column, a measure that generalises the AUC is the AUC."""
     if not (data.one_column and strategy.generalises_auc):
-        return Term(strategy.name, strategy.title, tuple(strategy.citations))
+        return Term(strategy.name, strategy.shown_as or strategy.title, tuple(strategy.citations))
     window = strategy.window if isinstance(strategy, Reduction) else WHOLE
     return Term("auc", "AUC") if window == WHOLE else Term("partial_auc", str(window), ("mcclish1989",))
 

@@ -16,7 +16,7 @@ from mcroc.scores import Scores
 
 Score = int | Callable[[Floats], Floats]
 
-HALF_CREDIT = "a tie between scores earns a half"
+HALF_CREDIT = "a tie between a positive and a negative case counts as one half"
 
 
 class Problem(NamedTuple):
@@ -74,6 +74,7 @@ class Measure:
     needs_probabilities: bool = False
     generalises_auc: bool = False
     averages_classes: bool = False
+    shown_as: str = ""  # a run's own title for it, where two would have the same
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):  # until it is registered; never the name of its parent
@@ -209,7 +210,7 @@ class ConfusionStatistic(Measure, ABC):
 
     threshold: float | None = None
 
-    ties = "a row whose top score is tied is shared equally among those classes"
+    ties = "a case whose highest score is tied between classes is shared equally among those classes"
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)

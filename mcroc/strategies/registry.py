@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from mcroc.errors import InputError, check_choice, suggestion
 from mcroc.strategies.function import FunctionMeasure
 from mcroc.strategies.protocol import ConfusionStatistic, MeanLoss, Measure, Reduction, TupleStatistic
-from mcroc.user_code import import_object, top_module
+from mcroc.user_code import hiding_advice, import_object, top_module
 
 ENTRY_POINT_GROUP = "mcroc.strategies"
 
@@ -139,6 +139,8 @@ def _imported(path: str) -> Any:
         callable(inner) and top_module(getattr(inner, "__module__", None) or "builtins") not in sys.stdlib_module_names
     )
     if not (issubclass(found, _KINDS) if isinstance(found, type) else is_function or isinstance(found, Measure)):
+        if advice := hiding_advice(path):
+            raise InputError(f"Cannot import the strategy {path!r}.{advice}")
         raise InputError(
             f"Strategy {path!r} must be a function of labels and scores, such as those of sklearn.metrics, "
             f"or a subclass or instance of {_KIND_NAMES}."

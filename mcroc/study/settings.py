@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -93,6 +94,16 @@ class Figures(ConfigTable):
     formats: Annotated[tuple[Literal["pdf", "svg", "png"], ...], OneOrMany] = ("pdf", "svg", "png")
 
 
+def _told_apart(strategies: dict[str, Any]) -> dict[str, Any]:
+    """Strategies that share a title are shown with their names beside it."""
+    titles = [one.title for one in strategies.values()]
+    for name, one in strategies.items():
+        if titles.count(one.title) > 1 and name != one.title:
+            strategies[name] = copy(one)
+            vars(strategies[name])["shown_as"] = f"{one.title} ({name})"
+    return strategies
+
+
 class Settings(ConfigTable):
     """How stored predictions become results and figures. Make one with `Settings.parse(values)`."""
 
@@ -167,13 +178,16 @@ class Settings(ConfigTable):
 
     def resolved_strategies(self) -> dict[str, Any]:
         """The strategy instances, by the names that results give them."""
-        return {choice.title: choice.resolve() for choice in self.strategies}
+        return _told_apart({choice.title: choice.resolve() for choice in self.strategies})
+
+    @property
+    def strategy_titles(self) -> dict[str, str]:
+        return {name: one.shown_as or one.title for name, one in self.resolved_strategies().items()}
 
     def strategy(self, name: str) -> Any:
         """One of these strategies, or else a registered one. The name may be a run folder's, so it imports nothing."""
-        if own := next((choice for choice in self.strategies if choice.title == name), None):
-            return own.resolve()
-        return named_strategy(name)
+        wanted = [choice for choice in self.strategies if choice.is_available or choice.title == name]
+        return _told_apart({choice.title: choice.resolve() for choice in wanted}).get(name) or named_strategy(name)
 
     def remember_strategies(self) -> None:
         """Let this user redraw a run that has these strategies."""

@@ -129,12 +129,11 @@ def _is_data(value: Any) -> bool:
 
 
 def _is_same(a: Measure, b: Measure) -> bool:
-    """What a class computes on first use is left out."""
+    """What a class computes on first use is left out, and so is the title that a run gave it."""
 
     def state(one: Measure) -> Any:
-        return plain(
-            {key: value for key, value in vars(one).items() if not hasattr(getattr(type(one), key, 0), "func")}
-        )
+        own = vars(one) | {"shown_as": ""}
+        return plain({key: value for key, value in own.items() if not hasattr(getattr(type(one), key, 0), "func")})
 
     return type(a) is type(b) and getattr(a, "function", None) is getattr(b, "function", None) and state(a) == state(b)
 

@@ -193,3 +193,35 @@ def test_a_module_that_an_installed_one_hides_is_pointed_out(project):
     (project / "study.toml").write_text(CONFIG.replace("beside.Power", "loky.Power"))
     with pytest.raises(InputError, match="Another module called 'loky' hides the one in"):
         load_config(project / "study.toml")
+
+
+@pytest.mark.parametrize("path", ["statistics.top", "statistics.mean"])
+def test_a_module_that_the_standard_library_hides_is_pointed_out(project, path):
+    (project / "statistics.py").write_text(MODULE)
+    with pytest.raises(InputError, match="The standard library's module 'statistics' hides the one in"):
+        Settings.parse({"strategies": [path]}, base=project)
+
+
+def test_strategies_that_share_a_title_are_told_apart(project):
+    top1 = {"use": "beside.top", "name": "top1", "params": {"shift": 1}}
+    config = {
+        "strategies": ["beside.top", top1, "vus", {"use": "vus", "name": "few", "params": {"n_tuples": 50}}],
+        "datasets": {"iris": {"builtin": "iris"}},
+        "models": {"a": "naive_bayes", "b": "tree"},
+        "cv": {"holdout": 0.5},
+        "intervals": {"n_resamples": 20},
+        "curves": {"band": "none"},
+        "figures": {"formats": "svg"},
+        "paper": {"tables": {"main": {"rows": "model", "columns": "strategy"}}},
+    }
+    with user_code.importing(project):
+        user_code.import_object("beside.top", "strategy")
+    run = mcroc.run(config, project / "run", jobs=1, progress=False)
+    titles = ["top", "top (top1)", "VUS (vus)", "VUS (few)"]
+    assert run.results["quantity"].unique().tolist() == titles
+    assert run.interval("iris", "a", "top1").title == "top (top1)"
+    page, methods = ((project / "run" / file).read_text() for file in ("report.html", "paper/methods.md"))
+    assert all(f"differences in {title}," in page for title in titles)
+    assert "We report top, top (top1), VUS (vus)" in methods
+    assert "We define top (top1) as the value of the function top with shift = 1," in methods
+    assert "We write" not in methods

@@ -84,10 +84,7 @@ class Paper:
 
     @cached_property
     def _strategy_titles(self) -> dict[str, str]:
-        """Two strategies that would share a title keep their own names."""
-        own = self.run.settings.resolved_strategies()
-        titles = [one.title for one in own.values()]
-        return {name: one.title for name, one in own.items() if titles.count(one.title) == 1}
+        return self.run.settings.strategy_titles
 
     def results(self, item: Any = None) -> pd.DataFrame:
         """The rows of results.csv for the data sets, models and strategies that are shown."""

@@ -69,7 +69,7 @@ def _shown(paper: Paper) -> Shown:
         between["subgroups"] = [record for summary in summaries for record in summary.subgroup_records]
     if any(table.between == "versions" for table in tables):
         between["versions"] = paper.run.across_versions.records
-    titles = {name: one.title for name, one in paper.run.settings.resolved_strategies().items() if name in strategies}
+    titles = {name: title for name, title in paper.run.settings.strategy_titles.items() if name in strategies}
     named = {name: paper.name("strategy", name) for name in titles}
     return Shown(
         paper.name,
