@@ -1,7 +1,7 @@
 """What a class is called, and which class is the positive one."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 import numpy as np
@@ -23,6 +23,11 @@ def class_name(label: object) -> str:
     if _FLOAT.fullmatch(text) and (number := Decimal(text)) == int(number):
         return str(int(number))
     return text
+
+
+def versus(labels: Sequence[str]) -> str:
+    """Such as "ill vs well", for the negative and the positive class. A mask's True and False name no classes."""
+    return "positives vs negatives" if tuple(labels) == ("False", "True") else f"{labels[1]} vs {labels[0]}"
 
 
 def assumed_positive(names: Collection[str]) -> str | None:

@@ -94,6 +94,11 @@ class Provenance:
         return self.quantity.words + self.aggregate_words
 
     @property
+    def curve_heading(self) -> str:
+        """Such as "ROC curve for Hand-Till M, mean over folds". The plain curve of two classes needs no quantity."""
+        return "ROC curve" + (self.aggregate_words if self.quantity.key == "auc" else f" for {self.heading}")
+
+    @property
     def aggregate_words(self) -> str:
         """Such as ", mean over folds" or ", mean over seeds"."""
         words = AGGREGATE_WORDS[self.aggregate]

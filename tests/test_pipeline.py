@@ -69,7 +69,7 @@ def test_the_page_leads_with_the_answer_and_cites_what_was_used(finished):
     page, bibtex = ((finished.path / name).read_text(encoding="utf-8") for name in ("report.html", "references.bib"))
     assert page.index(repr(finished)) < page.index("<img")
     assert "2 data sets are too few" in repr(finished)
-    assert "stratified 2-fold cross-validation repeated 2 times" in page
+    assert "stratified 2-fold cross-validation repeated twice" in page
     assert ("hand2001" in bibtex, "holm1979" in bibtex, "demsar2006" in bibtex) == (True, True, False)
 
 
@@ -122,11 +122,11 @@ def test_the_methods_name_each_interval_once_and_cite_each_strategy(tmp_path):
     strategies = [mcroc.Partial(fpr=(0, 0.5)), "auc_mu", "ecoc", "vus"]
     run_here(STUDY | QUICK | {"datasets": datasets, "strategies": strategies}, tmp_path)
     methods, bibtex = ((tmp_path / name).read_text("utf-8") for name in ("tables/methods.tex", "references.bib"))
-    assert (methods.count("Wilson's"), methods.count("Newcombe's")) == (1, 1)
+    assert (methods.count("Wilson-type"), methods.count("Newcombe's")) == (1, 1)
     for key in ("hand2001", "mcclish1989", "kleiman2019", "dietterich1995", "wilson1927"):
         assert (key in methods, f"{{{key}," in bibtex) == (True, True)
     assert "{mossman1999," in bibtex
-    assert all(words in methods for words in ("total log cost", "the cited works use the Euclidean", "earn 1/m each"))
+    assert all(words in methods for words in ("total log cost", "the cited works use the Euclidean", "counts as 1/m"))
 
 
 def test_one_job_is_one_thread(finished, tmp_path, monkeypatch):

@@ -63,7 +63,11 @@ def test_a_result_records_its_methods_and_whom_to_cite(make, terms, citations):
 def test_the_definition_and_the_tie_rule_are_those_of_what_was_measured():
     volume, area = (mcroc.evaluate(y, scores, "vus").provenance for y, scores in ((Y, A), (Y == 0, A[:, 0])))
     assert ("log cost" in volume.definition, "1/m" in volume.ties) == (True, True)
-    assert (area.quantity.key, area.definition, area.ties) == ("auc", "", "a tie between scores earns a half")
+    assert (area.quantity.key, area.definition, area.ties) == (
+        "auc",
+        "",
+        "a tie between a positive and a negative case counts as one half",
+    )
 
 
 def test_sentences_are_made_from_the_record():

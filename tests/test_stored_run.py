@@ -38,7 +38,9 @@ def test_it_is_redrawn_with_no_fit(tmp_path, monkeypatch):
     assert again.manifest["format_version"] == 2
     assert (copy / "figures" / "iris--curves-hand_till.svg").exists()
     methods = (copy / "tables" / "methods.tex").read_text(encoding="utf-8")
-    assert [words for words in ("Newcombe's", "Wilson's", "the group is the unit") if words not in methods] == []
+    assert [
+        words for words in ("Newcombe's", "Wilson-type", "the group is taken as the unit") if words not in methods
+    ] == []
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ from mcroc.binary.curve import Curve
 from mcroc.binary.ranking import unweighted_curve
 from mcroc.binary.sorted_rows import SortedRows
 from mcroc.errors import InputError, argument
+from mcroc.labels import versus
 from mcroc.scores import Scores, Shared, check_two_classes
 from mcroc.scores.inputs import takes_one_model
 from mcroc.scores.ratings import rated
@@ -42,7 +43,7 @@ def roc(data: Scores, **shared: Unpack[Shared]) -> Curve:
             "mcroc.evaluate(...).mean_curve() or mcroc.band for their average"
             + ("." if data.design.replicates else ', or aggregate="pooled" for the folds of one repeat together.')
         )
-    scores, name = data.values[:, 0], f"{data.labels[1]} vs {data.labels[0]}"
+    scores, name = data.values[:, 0], versus(data.labels)
     if data.weights is None:
         thresholds, tp, fp = unweighted_curve(scores, data.codes, data.class_totals[0].astype(np.int64))
         tp *= data.weight_scale

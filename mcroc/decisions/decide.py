@@ -129,11 +129,13 @@ class Decisions(SampleResult):
         return min(self.by_model.values(), key=lambda decision: decision.cost)
 
     def describe(self) -> str:
-        table = self.to_frame().drop(columns=["standard_error", "trivial_cost", "method"])
+        table = self.to_frame().drop(columns=["standard_error", "trivial_cost", "rule", "method"])
+        rules = "".join(f"\nRule of {name}: {one.rule.describe()}" for name, one in self.by_model.items())
         return (
             f"Expected cost of a case{AGGREGATE_WORDS[self.aggregate]}, with {percent(self.confidence_level)} "
-            f"intervals ({self.method}); {self.trivial_rule.describe()} costs {self.trivial_cost:.4g}\n"
-            f"{table.to_string(index=False, float_format='{:.4g}'.format, na_rep='')}"
+            f"intervals ({self.method})\n"
+            f"{table.to_string(index=False, float_format='{:.4g}'.format, na_rep='')}{rules}\n"
+            f"Without the scores, the best rule is {self.trivial_rule.describe()}, which costs {self.trivial_cost:.4g}."
         )
 
     def to_frame(self) -> Frame:

@@ -92,6 +92,8 @@ class DecisionRule(Result):
             return f"{self.labels[1]} if {self.scale.rule(self.threshold, self._digits)}"
         if self.class_weights is None:
             return f"always {self.always}"
+        if (self.class_weights == self.class_weights[0]).all():
+            return "least expected cost"
         weights = ", ".join(map("{} {:.3g}".format, self.labels, self.class_weights))
         return f"least expected cost with class weights {weights}"
 

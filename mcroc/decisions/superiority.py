@@ -13,6 +13,7 @@ from mcroc.decisions.conditions import TIE
 from mcroc.decisions.cost_lines import CostLines, cost_share, sole_best
 from mcroc.errors import InputError, check_choice
 from mcroc.inference.direction import require_directions
+from mcroc.labels import versus
 from mcroc.results import AGGREGATE_WORDS, Floats, Frame, Result, SampleResult, frame, sample_fields
 from mcroc.scores import Scores
 from mcroc.scores.inputs import takes_models, takes_two_models
@@ -166,7 +167,7 @@ def superiority(
         best=tuple(names[winner] for winner in winners[changes][::-1]),
         lines=lines,
         prevalence=prevalence,
-        name=f"{data.labels[1]} vs {data.labels[0]}",
+        name=versus(data.labels),
         **sample_fields(data),
     )
 

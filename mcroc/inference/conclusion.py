@@ -41,7 +41,7 @@ class Comparison(MeasureResult):
     statistic
         The difference over its standard error.
     df
-        The degrees of freedom; infinite where the statistic is referred to the normal distribution.
+        The degrees of freedom, adjusted upward so that t fades into the normal distribution, where they are infinite.
     p_difference
         The two-sided p-value of no difference, whatever was asked for.
     p_above, p_below
@@ -214,7 +214,7 @@ def _records(
     def record(a: int, b: int, terms: tuple[Term, ...], df: str, is_guarded: bool, agree: bool) -> Provenance:
         method, *adjustments = terms
         if df != "inf":
-            adjustments.append(Term("student", f"t with {df} degrees of freedom", value=float(df)))
+            adjustments.append(Term("student", f"t with {df} adjusted degrees of freedom", value=float(df)))
         if is_guarded or agree:
             adjustments.append(Term("square_and_add", citations=("newcombe1998",)))
         if options.margin:

@@ -212,7 +212,7 @@ def paint_rates(results: Mapping[str, RateIntervals], ax: Axes, styles: Styles) 
     across, up = both if styles.wording == "rates" else styles.rate_labels
     ax.set(xlabel=across, ylabel=up, box_aspect=1)
     title = distinct(
-        f"{one.rate.capitalize()} on the curve of {quantity_of(one)}; {percent(one.confidence_level)} intervals"
+        f"{one.rate.capitalize()} on the {one.provenance.curve_heading}; {percent(one.confidence_level)} intervals"
         for one in results.values()
     )
     legend = {styles.shown(name): styles[name].handle(line=False) for name in results if styles.shown(name)}

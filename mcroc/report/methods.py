@@ -7,7 +7,8 @@ from importlib.metadata import version
 from mcroc.analysis.dataset import Summary
 from mcroc.analysis.run import Run
 from mcroc.analysis.tuning import tuning_terms
-from mcroc.formatting import joined
+from mcroc.constants import NORMAL_FROM_DF
+from mcroc.formatting import counted, joined
 from mcroc.inference.ranks import Ranks
 from mcroc.report.citations import MARK, CitingText, cite, cited_once
 from mcroc.report.methods_study import study_sentences
@@ -19,44 +20,53 @@ from mcroc.rich_text import unmarked
 _INTERVALS = {
     "newcombe": "Newcombe's score interval",
     "wilson_share": "Wilson's interval",
-    "unseen_errors": "a bound of Wilson's type for errors that the sample has not shown",
+    "unseen_errors": "a Wilson-type bound that allows for errors not seen in the sample",
     "wilson_rate": "a Wilson interval that allows for the estimated threshold",
-    "phantom_error": "the interval of the sample with one more case that is wrongly scored",
+    "phantom_error": "the interval that the sample would have with one more, wrongly scored, case",
 }
-_OF_THE_DESIGN = ("groups", "weights", "seeds", "readers", "fold_check")
-_SENTENCES = {
-    "monte_carlo": "Where tuples of one row a class were too many to count, they were sampled by seeded Monte Carlo",
-    "no_hit": "A sampled volume with no hit is given as an upper bound",
-    "groups": "Where rows come in groups, the group is the unit of sampling",
-    "weights": "Rows' weights are taken as sampling weights",
-    "seeds": "With several seeds, the estimate is their mean, and their spread enters intervals and tests by the "
-    "Obuchowski-Rockette method, with more cautious degrees of freedom than Hillis's",
-    "readers": "With several readers, the estimate is their mean, and readers and cases both count as random by the "
-    "Obuchowski-Rockette method, with more cautious degrees of freedom than Hillis's",
-    "fold_check": "Where the folds differ by more than their cases explain, their spread is added to the variance",
-    "bias": "Where a measure is biased on small samples, its interval also holds that of a bias-corrected value",
-    "student": "With few effective units, Student's t replaces the normal quantile",
-    "square_and_add": "Where few cases carry a difference's variance, its interval is built from the two models' own",
-    "phantom_bootstrap": "The phantom-case bootstrap gives the cases random Gamma weights, and adds to each curve "
-    "one unseen negative and one unseen positive, placed once at their worst and once at their best",
-    "shared_phantom": "The curves of a mean share their unseen positive, and those of a threshold average their unseen "
-    "negative too",
-    "blocks": "On many rows, the weights go to random blocks of the cases",
+_BY_OBUCHOWSKI = "the Obuchowski-Rockette method, with more conservative degrees of freedom than those of Hillis"
+_OF_ESTIMATES = {
+    "monte_carlo": "Where the sets of one case from each class were too many to count, they were sampled at random",
+    "no_hit": "Where none of the sampled sets was correct, only an upper bound on the volume is given",
+    "groups": "Where cases come in groups, the group is taken as the unit of sampling",
+    "weights": "The weights of the cases are treated as sampling weights",
+    "seeds": "For a model with several training seeds, the estimate is the mean over seeds, and the variation between "
+    f"them enters intervals and tests by {_BY_OBUCHOWSKI}",
+    "readers": "With several readers, the estimate is the mean over readers, and both readers and cases are treated as "
+    f"random by {_BY_OBUCHOWSKI}",
+    "fold_check": "Where the folds differ by more than the sampling of their cases explains, the variation between "
+    "them is added to the variance",
+    "bias": "Where a measure is biased in small samples, its interval is extended to include that of a bias-corrected "
+    "estimate",
+    "student": "In small samples, Student's t distribution replaces the normal distribution; its effective degrees of "
+    f"freedom are adjusted upward so that it merges into the normal as they approach {NORMAL_FROM_DF}, and the "
+    "adjusted value may exceed the number of cases",
+    "square_and_add": "Where the variance of a difference rests on few cases, an end of its interval that does not "
+    "exclude zero may be extended by the square-and-add rule, which combines the intervals of the two models",
+}
+_OF_BANDS = {
+    "phantom_bootstrap": "The phantom-case bootstrap gives the cases random Gamma weights, and adds to each curve one "
+    "hypothetical negative and one hypothetical positive case, scored once against the model and once in its favour",
+    "shared_phantom": "Curves that are averaged share the hypothetical positive case",
+    "blocks": "In large samples, the weights are given to random blocks of cases",
     "rank_envelope": "A simultaneous band is a global rank envelope",
-    "corner_allowance": "A band around a vertical mean of curves is widened to hold corners that averaging rounds off",
-    "pooled": "Decisions pool the folds, since one rule must serve them all",
-    "youden_cutoff": "Cut-offs were chosen by Youden's index",
-    "assured": "A cut-off with assurance is the order statistic that reaches the stated rate with that probability",
-    "frozen": "Cut-offs and rules were chosen on the development data, and applied unchanged to the validation data",
-    "cross_fitted": "A figure is corrected for optimism by repeated cross-fitting, which scores each row by rules that "
-    "were chosen on other rows",
+    "corner_allowance": "The band of a vertical average is widened to cover corners that averaging rounds off",
+}
+_OF_RULES = {
+    "pooled": "For decision rules the folds are pooled, since one rule must serve them all",
+    "youden_cutoff": "Cut-offs that were not given in advance were chosen to maximise Youden's index",
+    "assured": "A cut-off with a stated assurance is the observed score that attains the required rate in the "
+    "population with at least that probability",
+    "frozen": "Cut-offs and rules from the development data were applied unchanged to the validation data",
+    "cross_fitted": "Corrections for optimism use repeated cross-fitting, in which each case is classified by "
+    "rules that were chosen on other cases",
     "wilson_share": "Sensitivity, specificity and predictive values have Wilson's intervals",
     "exact_share": "Sensitivity, specificity and predictive values have Clopper-Pearson intervals",
     "score_ratio": "Likelihood ratios and odds ratios have score intervals",
-    "effective_size": "Where rows are weighted or dependent, those intervals use effective sample sizes",
-    "mcnemar": "Two rules' sensitivities, specificities and accuracies were compared by McNemar's test",
-    "generalised_score": "Their predictive values were compared by the generalised score test",
-    "newcombe_paired": "Their differences have Newcombe's intervals for paired data",
+    "effective_size": "Where cases are weighted or dependent, those intervals use effective sample sizes",
+    "mcnemar": "The sensitivities, specificities and accuracies of two rules were compared by McNemar's test",
+    "generalised_score": "The predictive values of two rules were compared by the generalised score test",
+    "newcombe_paired": "Differences between two rules have Newcombe's intervals for paired data",
 }
 
 
@@ -124,19 +134,19 @@ def methods_of(run: Run, shown: Shown) -> CitingText:
         return joined([_cited(tuning[key]) for key in keys]) if factor == "tuning" else shown.names(factor, keys)
 
     parts = [
-        study_sentences(run.manifest, shown.datasets, list(shown.models), names),
+        study_sentences(run.manifest, shown.datasets, list(shown.models), names, set(run.ordered["model"])),
         _cases(run, shown),
         _values(values, shown),
         _intervals(values),
         _tests(run, tests, shown),
-        _sentences(_terms([*values, *tests])),
+        _sentences(_OF_ESTIMATES, _terms([*values, *tests])),
         _cross_validation([*values, *tests]),
         _between(shown),
         _across(shown),
         _curves(run, shown),
         curve_methods(shown.other_curves),
         _decisions(shown.summaries),
-        [f"The analysis used mcroc {version('mcroc')} with seed {run.settings.seed}."],
+        [f"The analysis used mcroc {version('mcroc')} with random seed {run.settings.seed}."],
     ]
     return CitingText(cited_once(" ".join(dict.fromkeys(sentence for part in parts for sentence in part))))
 
@@ -145,12 +155,12 @@ def _cited(term: Term) -> str:
     return term.words + cite(*term.citations)
 
 
-def _sentences(terms: Iterable[Term]) -> Iterator[str]:
+def _sentences(texts: Mapping[str, str], terms: Iterable[Term]) -> Iterator[str]:
     """One for each term that has any, with all that is cited for it."""
     citations: dict[str, tuple[str, ...]] = {}
     for term in terms:
         citations[term.key] = citations.get(term.key, ()) + term.citations
-    return (f"{text}{cite(*citations[key])}." for key, text in _SENTENCES.items() if key in citations)
+    return (f"{text}{cite(*citations[key])}." for key, text in texts.items() if key in citations)
 
 
 def _terms(records: Iterable[Provenance]) -> list[Term]:
@@ -183,13 +193,13 @@ def _values(records: Sequence[Provenance], shown: Shown) -> Iterator[str]:
     if shown.renamed:
         yield f"We write {joined([f'{name} for {title}' for title, name in shown.renamed])}.".replace(MARK, " ")
     for definition, quantities in _quantities_by(records, (one.definition for one in records)).items():
-        yield f"Here {quantities} is {definition}."
+        yield f"We define {quantities} as {definition}."
     ties = _quantities_by(records, (one.ties for one in records))
     for credit, quantities in ties.items():
         is_general = len(ties) == 1 and all(one.ties for one in records)
         yield f"{credit[0].upper()}{credit[1:]}." if is_general else f"In {quantities}, {credit}."
     if any(one.aggregate == "fold_mean" for one in records):
-        apart = "; the value of the pooled folds is given apart" if shown.has_pooled else ""
+        apart = "; the value for all folds pooled is reported separately" if shown.has_pooled else ""
         yield f"With several folds, the estimate is the mean over folds{apart}."
 
 
@@ -201,26 +211,25 @@ def _intervals(records: Sequence[Provenance]) -> Iterator[str]:
     ]
     if not united:
         return
-    start = f"A {percent(united[0].confidence_level or 0)} interval is"
+    start = f"Each {percent(united[0].confidence_level or 0)} confidence interval is"
     if all(own == phrases[0] for own in phrases):
         yield f"{start} {'the union of ' if len(phrases[0]) > 1 else ''}{joined(phrases[0])}."
         return
     each = []
     for phrase in dict.fromkeys(phrase for own in phrases for phrase in own):
         keys = [phrase if phrase in own else "" for own in phrases]
-        each.append(f"{phrase}, for {'every measure' if all(keys) else _quantities_by(united, keys)[phrase]}")
-    yield f"{start} the union of those of the following that apply: {'; '.join(each)}."
+        each.append(f"for {'every measure' if all(keys) else _quantities_by(united, keys)[phrase]}, {phrase}")
+    yield f"{start} the union of the intervals that apply to its measure: {'; '.join(each)}."
 
 
 def _cross_validation(records: Sequence[Provenance]) -> Iterator[str]:
     if factors := {term.value for term in _terms(records) if term.key == "cross_validation" and term.value}:
-        how = (
-            "doubled" if factors == {2} else "multiplied by up to 2, the less the steadier the scores between repeats,"
-        )
+        how = "multiplied by a factor between 1 and 2, which grows with the variation of the scores between repeats"
         yield (
-            "Under cross-validation, intervals and tests hold approximately for the learners at the folds' training "
-            f"size, and have their variance {how} because folds share training data."
+            "Under cross-validation, intervals and tests are approximate, and refer to each learning method at the "
+            "size of the training sets."
         )
+        yield f"Because the training sets overlap, variances are {'doubled' if factors == {2} else how}."
 
 
 def _tests(run: Run, records: Sequence[Provenance], shown: Shown) -> Iterator[str]:
@@ -228,17 +237,21 @@ def _tests(run: Run, records: Sequence[Provenance], shown: Shown) -> Iterator[st
         return
     control, level = run.settings.control, percent(1 - run.settings.confidence_level)
     tests = joined(
-        list(dict.fromkeys(f"the {term.words} test{cite(*term.citations)}" for one in records for term in one.method))
+        list(
+            dict.fromkeys(
+                f"the two-sided {term.words} test{cite(*term.citations)}" for one in records for term in one.method
+            )
+        )
     )
     who, family = "models were compared", "all pairs of models"
     if control is not None:
         who, family = f"{shown.names('model', [control])} was compared with each other model", "those tests"
     yield (
-        f"Within a data set, {who} by {tests}, two-sided, with Holm's correction{cite('holm1979')} "
+        f"Within each data set, {who} by {tests}, with Holm's correction{cite('holm1979')} "
         f"over {family} for each measure."
     )
     if hidden := set(run.results["model"][run.results["dataset"].isin(shown.datasets)]) - {*shown.models, control}:
-        yield f"That correction also counts {len(hidden)} model{'s' if len(hidden) > 1 else ''} not shown."
+        yield f"That correction also counts the tests of {counted(len(hidden), 'model')} not shown here."
     margins = {(term.value, one.quantity.words): term for one in records if (term := one.terms.get("margin"))}
     if margins:
         sizes = joined([f"{margin:g} in {quantity}" for margin, quantity in margins])
@@ -259,19 +272,20 @@ def _between(shown: Shown) -> Iterator[str]:
         "Wald tests"
         if score is None
         else (
-            f"score tests{cite(*score.citations[:1])}, with each level's dispersion moderated toward that of all"
+            f"score tests{cite(*score.citations[:1])}, in which the dispersion of each was shrunk toward their common "
+            "dispersion"
             f"{cite(*score.citations[1:])}"
         )
     )
     yield (
         f"For each model, {joined([words[kind] for kind, own in tested.items() if own])} were compared with the "
-        f"reference by {how}, and Holm's correction{cite('holm1979')}."
+        f"reference by {how}, with Holm's correction{cite('holm1979')}."
     )
     if "paired_levels" in terms:
-        yield "Levels that share cases were paired."
+        yield "Where they share cases, the tests were paired."
     if welch := terms.get("welch"):
-        box = f", with Box's correction for related levels{cite(*terms['box'].citations)}" if "box" in terms else ""
-        yield f"That all levels are equal was tested by Welch's F test{cite(*welch.citations)}{box}."
+        box = f", with Box's correction for dependent samples{cite(*terms['box'].citations)}" if "box" in terms else ""
+        yield f"The hypothesis that all of them are equal was tested by Welch's F test{cite(*welch.citations)}{box}."
 
 
 def _across(shown: Shown) -> Iterator[str]:
@@ -287,9 +301,9 @@ def _across(shown: Shown) -> Iterator[str]:
         "Nemenyi's test" if ranks.control is None else "the Bonferroni-Dunn test" for ranks in tested
     )
     yield (
-        f"Across {how_many} independent data sets, with one value for each, we used Friedman's test with the "
-        f"Iman-Davenport correction, then exact Wilcoxon signed-rank tests{against} with Holm's correction, "
-        f"and {' or '.join(by_ranks)}{cite('demsar2006')}."
+        f"Across {how_many} independent data sets, each of which gave one value for each model, we compared the models "
+        f"by Friedman's test with the Iman-Davenport correction, followed by exact Wilcoxon signed-rank tests{against} "
+        f"with Holm's correction, and by {' or '.join(by_ranks)}{cite('demsar2006')}."
     )
 
 
@@ -297,20 +311,24 @@ def _curves(run: Run, shown: Shown) -> Iterator[str]:
     if ways := [
         {"vertical": "vertically", "threshold": "by threshold"}[way] for way in dict.fromkeys(shown.averagings)
     ]:
-        yield f"Where there are several curves, they are averaged {joined(ways)}{cite('fawcett2006')}."
+        yield f"ROC curves from several folds, classes or replicates are averaged {joined(ways)}{cite('fawcett2006')}."
     if shown.bands:
         made = dict.fromkeys(_cited(term) for record in shown.bands for term in record.method)
-        yield f"Bands are {run.settings.curves.band} at {percent(run.settings.confidence_level)} ({'; '.join(made)})."
-        yield from _sentences(term for term in _terms(shown.bands) if term.key not in _OF_THE_DESIGN)
+        kind = f"{run.settings.curves.band} {percent(run.settings.confidence_level)} confidence bands"
+        yield f"ROC curves have {kind} ({'; '.join(made)})."
+        yield from _sentences(_OF_BANDS, terms := _terms(shown.bands))
+        if "threshold" in shown.averagings and any(term.key == "shared_phantom" for term in terms):
+            yield "In a threshold average, the curves also share the hypothetical negative case."
         if shown.has_rectangles:
-            yield "A threshold average has rectangles that bound both rates at once."
+            yield "The band of a threshold average is a set of rectangles, each for both rates at one threshold."
         elif "threshold" in shown.averagings:
-            yield "The band of a threshold average bounds that curve's TPR at each FPR."
+            yield "The band of a threshold average bounds its true positive rate at each false positive rate."
         if any("cross_validation" in record.terms for record in shown.bands):
-            yield "Under cross-validation, bands have the same allowance as intervals for the shared training data."
+            yield "Under cross-validation, bands allow for the overlap of the training sets as intervals do."
 
 
 def _decisions(summaries: Sequence[Summary]) -> Iterator[str]:
     if made := dict.fromkeys(_cited(term) for summary in summaries for term in summary.decision_terms):
-        yield f"We also report the following, under the conditions that their captions state: {'; '.join(made)}."
-    yield from _sentences(term for one in summaries for term in (*one.decision_adjustments, *one.diagnostics.terms))
+        yield f"We also report {joined(list(made))}; the captions state any conditions that are assumed."
+    terms = (term for one in summaries for term in (*one.decision_adjustments, *one.diagnostics.terms))
+    yield from _sentences(_OF_RULES, terms)

@@ -76,9 +76,11 @@ def curve_methods(records: Sequence[Provenance]) -> Iterator[str]:
     if pooled := list(dict.fromkeys(one.quantity.words for one in curves if one.aggregate == "pooled")):
         yield f"For {joined(pooled)}, the folds are pooled."
     if curves:
+        names = joined(list(dict.fromkeys(one.quantity.words for one in curves)))
         yield (
-            f"Bands of these curves are pointwise at {percent(curves[0].confidence_level or 0)}, from a bootstrap that "
-            "gives the cases random Gamma weights and adds unseen cases, once against the model and once in its favour."
+            f"For {names}, pointwise {percent(curves[0].confidence_level or 0)} bands come from a bootstrap that "
+            "gives the cases random Gamma weights and adds hypothetical cases, scored once against the model and "
+            "once in its favour."
         )
     if lines := [one for one in records if one not in curves]:
         sources = dict.fromkeys(key for one in lines for key in one.quantity.citations)
@@ -88,5 +90,5 @@ def curve_methods(records: Sequence[Provenance]) -> Iterator[str]:
         )
         yield (
             f"They have {percent(lines[0].confidence_level or 0)} profile-likelihood intervals, widened where the "
-            f"sandwich variance exceeds the model's{cite(*lines[0].method[0].citations)}."
+            f"sandwich variance exceeds the model-based one{cite(*lines[0].method[0].citations)}."
         )

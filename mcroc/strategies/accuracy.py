@@ -26,7 +26,7 @@ class Accuracy(ConfusionStatistic):
     """
 
     title = "accuracy"
-    definition = "the share of rows whose predicted class is right"
+    definition = "the proportion of cases whose predicted class is correct"
 
     def of_counts(self, hits: Floats, actual: Floats, predicted: Floats) -> tuple[float, Floats, Floats, Floats]:
         value, by_row = hits.sum() / actual.sum(), np.full(len(hits), 1 / actual.sum())

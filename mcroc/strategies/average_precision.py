@@ -43,14 +43,14 @@ class AveragePrecision(Reduction):
     average: Literal["macro", "weighted", "micro"] = "macro"
 
     citations = ("boyd2013",)
-    ties = "rows with the same score are called positive together"
+    ties = "cases with the same score are called positive together"
 
     def __post_init__(self) -> None:
         check_choice("average", self.average, _AVERAGES)
         object.__setattr__(self, "pooled", _AVERAGES[self.average].pooled)
         over = {"macro": "averaged over", "weighted": "weighted by prevalence over", "micro": "pooled over"}
-        definition = "the step-wise area under the precision-recall curve, with more than two classes"
-        object.__setattr__(self, "definition", f"{definition} {over[self.average]} each against the rest")
+        definition = "the step-wise area under the precision-recall curve (with more than two classes,"
+        object.__setattr__(self, "definition", f"{definition} {over[self.average]} the classes, each against the rest)")
 
     @property
     def title(self) -> str:

@@ -23,7 +23,7 @@ class Brier(MeanLoss):
     """
 
     title = "Brier score"
-    definition = "the mean over rows of the sum of the probabilities' squared errors, halved for two classes"
+    definition = "the mean over cases of the summed squared errors of the probabilities, halved for two classes"
     citations = ("brier1950",)
     value_range = (0.0, 2.0)
     needs_probabilities = True

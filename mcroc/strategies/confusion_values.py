@@ -33,7 +33,9 @@ class ConfusionValues(Measurement):
         self.n_columns, n_classes = self.predicted.tied_shares.shape[1], len(data.labels)
         self.strata = np.arange(n_classes) if strategy.averages_classes else np.zeros(n_classes, np.int64)
         self.rule, self.notes = self.predicted.rule, data.notes + self.predicted.notes
-        self.rule += ", and one at the cut is shared" if self.rule and strategy.threshold is None else ""
+        self.rule += (
+            ", and one exactly there counts half for each class" if self.rule and strategy.threshold is None else ""
+        )
         if n_tied := len(self.predicted.tied_rows):
             rows = f"{n_tied:,} of {len(data.codes):,} rows"
             self.notes += (f"The top score is tied in {rows}, and each is shared equally among its top classes.",)

@@ -26,7 +26,7 @@ class FixedRate(Reduction):
     strategy: str | Measure
     held_rate: tuple[Literal["fpr", "tpr"], float]
 
-    ties = "the curve runs straight through tied scores, and its best point counts where it is a step"
+    ties = "the curve is interpolated linearly through tied scores, and at a step the better rate is taken"
 
     def __post_init__(self) -> None:
         axis, rate = self.held_rate
@@ -35,7 +35,7 @@ class FixedRate(Reduction):
         curves = self._curves
         object.__setattr__(self, "pooled", curves.pooled)
         object.__setattr__(self, "needs_probabilities", curves.needs_probabilities)
-        where = f"read from the ROC curve, and with more than two classes averaged as in {curves.title}"
+        where = f"the rate that is read from the ROC curve (with more than two classes, averaged as in {curves.title})"
         object.__setattr__(self, "definition", where)
 
     @property

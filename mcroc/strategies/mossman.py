@@ -43,7 +43,7 @@ class MossmanVus(TupleStatistic):
 
     title = "Mossman VUS"
     citations = ("mossman1999",)
-    ties = "a tie among m rows earns 1/m"
+    ties = "a tie among m cases counts as 1/m"
     needs_probabilities = generalises_auc = True
 
     def chance(self, n_classes: int) -> float:

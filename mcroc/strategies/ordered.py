@@ -51,7 +51,7 @@ class OrderedVus(TupleStatistic):
 
     title = "ordered VUS"
     citations = ("nakas2004",)
-    ties = "a run of r tied values earns 1/r!"
+    ties = "a tie among r values counts as 1/(r!), the probability that a random order of them is correct"
     needs_probabilities = generalises_auc = True
 
     def chance(self, n_classes: int) -> float:

@@ -33,11 +33,11 @@ class Pdi(TupleStatistic):
 
     title = "PDI"
     definition = (
-        "the polytomous discrimination index: the chance that, among one row of each class, a class's own row has "
-        "the top score for it"
+        "the polytomous discrimination index: the probability that, in a set of one case from each class, the "
+        "highest score for a class goes to its own case, averaged over the classes"
     )
     citations = ("vancalster2012",)
-    ties = "a tie among m rows earns 1/m"
+    ties = "a tie among m cases counts as 1/m"
     generalises_auc = averages_classes = True
 
     def chance(self, n_classes: int) -> float:

@@ -74,8 +74,8 @@ def test_the_report_has_a_searchs_choices_and_a_criterions_options(tmp_path, mon
     text = " ".join(re.sub("<.*?>", " ", (tmp_path / "report.html").read_text()).split())
     first, _ = run.tuning.query("is_chosen and model == 'search'")["candidate"]
     assert f"search {first} score 1 of 2" in text
-    assert "low was tuned over 2 candidates, by TPR at FPR 0.01" in text
-    assert "high was tuned over 2 candidates, by TPR at FPR 0.3" in text
+    assert "low was tuned over 2 candidate settings by 3-fold inner cross-validation, with TPR at FPR 0.01" in text
+    assert "high was tuned over 2 candidate settings by 3-fold inner cross-validation, with TPR at FPR 0.3" in text
 
 
 def test_a_fresh_run_equals_the_opened_one(fresh):
@@ -152,3 +152,33 @@ def test_every_entry_of_the_bibliography_has_a_plain_author_and_year():
     names = set(map(author_and_year, entries))
     assert {"Demšar 2006", "Hand and Till 2001", "Myllymäki et al. 2017"} <= names
     assert [name for name in names if set(name) & set("{}\\@") or not name[-4:].isdigit()] == []
+
+
+def test_the_methods_tell_only_of_what_was_done(tmp_path):
+    config = {
+        "strategies": ["accuracy", "ova"],
+        "datasets": {"iris": {"builtin": "iris"}},
+        "models": {"bayes": "naive_bayes"},
+        "cv": {"holdout": 0.5},
+        "curves": {"averaging": "vertical"},
+        "figures": {"formats": "svg"},
+    }
+    mcroc.run(config, tmp_path, jobs=1, progress=False)
+    methods = (tmp_path / "tables/methods.tex").read_text()
+    assert "Wilson's interval" in methods
+    assert "hypothetical positive" in methods
+    assert "Sensitivity" not in methods
+    assert "threshold" not in methods
+
+
+def test_the_methods_give_an_ordered_markers_direction(tmp_path):
+    stages = np.repeat([*"abc"], 20)
+    pd.DataFrame({"label": stages, "albumin": np.arange(60) % 7 - np.arange(60) / 9}).to_csv(
+        tmp_path / "in.csv", index=False
+    )
+    table = {"path": tmp_path / "in.csv", "scores": "albumin", "lower": "albumin", "order": [*"abc"]}
+    config = {"strategies": "ordered_vus", "predictions": {"albumin": table}, "figures": {"formats": "svg"}}
+    mcroc.run(config, tmp_path / "run", jobs=1, progress=False)
+    page = (tmp_path / "run/report.html").read_text()
+    assert "For albumin, lower values point to the later of the ordered classes." in page
+    assert "taken to rise" not in page

@@ -198,3 +198,11 @@ def test_numbered_classes_that_sort_as_text_take_unit_and_named_costs():
 def test_costs_that_only_concern_an_absent_class_are_refused():
     with pytest.raises(mcroc.InputError, match="no error between classes with rows"):
         mcroc.decide([*"abab"], np.eye(3)[[0, 1, 0, 1]], labels=[*"abc"], costs=[[0, 0, 1], [0, 0, 1], [1, 1, 0]])
+
+
+def test_rules_print_below_the_table_and_without_equal_weights():
+    truth = np.arange(60) % 3
+    scores = np.random.default_rng(0).dirichlet(np.ones(3), 60)
+    lines = repr(mcroc.decide(truth, {"a": scores, "b": scores[::-1]}, tune=False)).splitlines()
+    assert "Rule of a: least expected cost" in lines
+    assert max(map(len, lines)) <= 120

@@ -270,14 +270,14 @@ def test_the_methods_cover_what_is_shown_under_its_shown_names(runs):
     files = item.make()
     said = [
         "on First by stratified 3-fold",
-        "Ours was trained with 2 seeds",
-        "by Hand-Till M",
+        "Ours was trained with 2 random seeds",
+        "inner cross-validation, with Hand-Till M",
         "We write $M$ for Hand-Till M",
         "Ours was compared with each",
         "2 models not shown",
     ]
     assert [words for words in said if words not in files[".tex"]] == []
-    assert [word for word in ("log loss", "flat", "big", "Bands", "failed", "pooled") if word in files[".tex"]] == []
+    assert [word for word in ("log loss", "flat", "big", "bands", "failed", "pooled") if word in files[".tex"]] == []
     cited = {key for keys in re.findall(r"\\cite\{(.*?)\}", files[".tex"]) for key in keys.split(",")}
     assert {"hillis2007", "holm1979"} <= cited == set(re.findall(r"@\w+\{(\w+),", files[".bib"]))
     assert "Holm, Sture (1979)" in files[".md"]

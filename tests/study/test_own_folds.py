@@ -26,7 +26,7 @@ def test_each_column_is_a_repeat_that_keeps_its_names_and_is_no_feature(tmp_path
         assert found.scores[found.repeat == repeat] == pytest.approx(expected)
         assert found.fold[found.repeat == repeat].tolist() == list(map(str, folds))
     words = splitting_words(run.manifest["datasets"]["d"]["splitting"])
-    assert words == "3-fold cross-validation repeated 2 times on the data's own folds"
+    assert words == "3-fold cross-validation repeated twice on the data's own folds"
 
 
 def test_fold_minus_one_is_never_tested_and_whole_groups_pass(tmp_path):

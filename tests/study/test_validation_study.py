@@ -60,7 +60,7 @@ def test_a_model_with_two_designs_has_each_scope_by_data_set(run):
 
 def test_the_methods_name_the_held_out_rows_and_the_markers_that_fall(run):
     said = (run.folder.path / "report.html").read_text(encoding="utf-8")
-    assert "south by a fixed hold-out of the rows with site=south." in said
+    assert "south by a fixed hold-out of the cases with site=south." in said
     assert "separate test file" not in said
     assert "For down, lower values point to the positive class." in said
 

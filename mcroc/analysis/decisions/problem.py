@@ -14,6 +14,7 @@ from mcroc.analysis.models import Models
 from mcroc.decisions.rule import regrets
 from mcroc.errors import InputError, listing
 from mcroc.inference.direction import direction_note, lacks_direction
+from mcroc.labels import versus
 from mcroc.results import Term
 from mcroc.scores import Scores
 from mcroc.study.decision_settings import Conditions, DecisionSettings
@@ -92,7 +93,7 @@ class DecisionProblem:
 
     @property
     def subject(self) -> str:
-        return "{1} vs {0}".format(*self.shown_classes(self.two_class_lead.labels))
+        return versus(self.shown_classes(self.two_class_lead.labels))
 
     def shown_classes(self, labels: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(self.shown("class", label) for label in labels)

@@ -37,7 +37,7 @@ class RateIntervals(MeasureResult):
 
     def describe(self) -> str:
         return (
-            f"{self.rate.capitalize()} on the curve of {self.provenance.heading}, with "
+            f"{self.rate.capitalize()} on the {self.provenance.curve_heading}, with "
             f"{percent(self.confidence_level)} intervals ({self.method})\n{self.to_frame().to_string(index=False)}"
         )
 

@@ -25,8 +25,8 @@ from mcroc.strategies.measurement import Rng
 
 _QUANTITY = Term("net_benefit", "net benefit", ("vickers2006",))
 _DEFINITION = (
-    "the share of cases that are true positives, less that of false positives times the odds of the threshold, "
-    "when those whose probability reaches the threshold are treated"
+    "the proportion of true positives minus that of false positives weighted by the odds of the threshold, "
+    "when the cases whose probability reaches the threshold are treated"
 )
 
 
@@ -118,7 +118,7 @@ def _curve(data: Scores, at: Floats, mix: Floats | None, options: BandOptions, o
     points = binned_band(problems, len(at) + 1, anchor_of(replace(data, weights=given_weights)), options)
     (curve, _), lows, highs = (values.reshape(2, -1) for values in points[:3])
     share = float(np.mean([one.entries.tp[-1] for one in problems]) if mix is None or not data.one_column else mix[1])
-    definition = _DEFINITION + ("" if data.one_column else ", averaged over each class against the rest")
+    definition = _DEFINITION + ("" if data.one_column else ", averaged over the classes, each against the rest")
     record = record_of(points.provenance, data, _QUANTITY, definition)
     if mix is not None:
         words = f"at a prevalence of {share:.4g}" if data.one_column else "at the given class mix"

@@ -85,7 +85,7 @@ def _curve(data: Scores, strategy: AveragePrecision, options: BandOptions) -> Pr
     on_grid = precision[np.searchsorted(recall, RECALL_GRID - 1e-12)]
     # Folds that are pooled for the band lose their ties, and so the steps that lie below the pooled curve.
     low, high = points.low - np.maximum(points.estimate - on_grid, 0), np.maximum(points.high, on_grid)
-    over = "" if data.one_column else f", {_OVER_CLASSES[strategy.average]} over each class against the rest"
+    over = "" if data.one_column else f", {_OVER_CLASSES[strategy.average]} over the classes, each against the rest"
     title = "precision-recall curve" if data.one_column else f"{strategy.average} precision-recall curve"
     quantity = Term("precision_recall", title, ("davis2006",))
     return PrecisionRecall(

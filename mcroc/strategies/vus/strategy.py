@@ -63,7 +63,7 @@ class Vus(TupleStatistic):
     method: Method = "auto"
     n_tuples: int | None = None
 
-    ties = "m labellings that tie for the least cost earn 1/m each"
+    ties = "if m assignments tie for the least cost, each counts as 1/m"
     citations = ("mossman1999", "li2008")
     generalises_auc = True
 
@@ -72,9 +72,11 @@ class Vus(TupleStatistic):
         check_choice("method", self.method, get_args(Method))
         if self.n_tuples is not None:
             check_count(self.n_tuples, "n_tuples", 2, MAX_TUPLES)
-        labelling = f"the labelling of least total {self.cost} cost"
-        definition = f"the chance that {labelling} is right for one row of each class"
-        ours = "" if self.cost == "euclidean" else ", where the cited works use the Euclidean cost"
+        labelling = f"assigned one to one to the classes at the least total {self.cost} cost"
+        definition = (
+            f"the probability that cases drawn one from each class are all classified correctly when {labelling}"
+        )
+        ours = "" if self.cost == "euclidean" else " (the cited works use the Euclidean cost)"
         object.__setattr__(self, "definition", definition + ours)
 
     @property
