@@ -47,3 +47,10 @@ def test_the_better_model_is_the_non_inferior_one_for_a_loss_too(strategy):
 def test_a_bad_margin_is_refused(margin):
     with pytest.raises(InputError, match="margin"):
         mcroc.compare(Y, A, B, margin=margin)
+
+
+def test_degrees_of_freedom_above_the_number_of_rows_are_called_adjusted():
+    truth = np.arange(60) % 2
+    found = mcroc.compare(truth, *np.random.default_rng(0).normal(truth, size=(2, 60)))
+    assert len(truth) < found.df < np.inf
+    assert f"t with {found.df:.3g} adjusted degrees of freedom" in repr(found)
