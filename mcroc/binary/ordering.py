@@ -1,13 +1,16 @@
 """The order of the rows, at nearly the speed of sorting values."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mcroc.compiled import kernel
+from mcroc.compiled import kernel, thread_map
 from mcroc.results import Floats, Integers
 
 _ROWS_WORTH_PACKING = 2_000  # below this, argsort is about as fast
+_ROWS_IN_A_GATHER = 1_000_000  # more are beyond the cache, where threads wait for memory side by side
 
 
 def ascending(scores: Floats) -> tuple[Integers, Floats]:
@@ -26,12 +29,22 @@ def ascending(scores: Floats) -> tuple[Integers, Floats]:
     order.sort()
     undecided = np.zeros(len(order), np.bool_)
     _unpack(order, row_mask, undecided)
-    ranked = scores[order]
+    ranked = gathered(scores, order)
     if (ranked[1:] < ranked[:-1]).any():
         places = np.flatnonzero(undecided)
         settled = places[np.argsort(ranked[places])]
         order[places], ranked[places] = order[settled], ranked[settled]
     return order, ranked
+
+
+def gathered(values: NDArray[Any], order: Integers) -> NDArray[Any]:
+    """`values[order]`, for an order that is known to be valid."""
+    if len(order) <= _ROWS_IN_A_GATHER:
+        return values[order]
+    values, found = np.ascontiguousarray(values), np.empty(len(order), values.dtype)
+    parts = [slice(start, start + _ROWS_IN_A_GATHER) for start in range(0, len(order), _ROWS_IN_A_GATHER)]
+    thread_map(lambda own: values.take(order[own], out=found[own], mode="clip"), parts, work=len(order))
+    return found
 
 
 def score_levels(scores: Floats) -> tuple[Floats, Integers]:

@@ -6,12 +6,11 @@ and `n_problems + 1` takes no part. An AUC is NaN where a side has no rows.
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from mcroc.binary import kernels
-from mcroc.binary.ordering import ascending
+from mcroc.binary.ordering import ascending, gathered
 from mcroc.compiled import kernel, thread_map
 from mcroc.results import Floats, Integers
 from mcroc.scores.encoding import recode
@@ -121,9 +120,7 @@ def place_in_order(
 ) -> tuple[Floats, Integers, Floats]:
     """The AUCs, the rising order of the rows, and their placement values in that order."""
     order, ranked = ascending(scores)
-    by_row: list[Any] = [codes] if weights is None else [codes, weights]
-    sides, *given = thread_map(lambda values: values[order], by_row, work=len(order))
-    ranked_weights = given[0] if given else np.ones(len(order))
+    sides, ranked_weights = gathered(codes, order), np.ones(len(order)) if weights is None else gathered(weights, order)
     recode(sides, side_of_class)
     by_side = np.zeros((3, len(factors) + 2))
     if weights is None:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from mcroc.binary import ordering
 from mcroc.binary.ordering import ascending, score_levels
 from mcroc.scores.encoding import renumbered
 
@@ -29,3 +30,10 @@ def test_the_order_sorts_the_scores(scores):
 def test_integers_are_renumbered_in_rising_order(codes):
     codes = np.array(codes, np.int64)
     np.testing.assert_equal(tuple(renumbered(codes)), tuple(np.unique(codes, return_inverse=True)))
+
+
+def test_a_long_order_is_gathered_in_parts(monkeypatch):
+    monkeypatch.setattr(ordering, "_ROWS_IN_A_GATHER", 7)
+    rng = np.random.default_rng(0)
+    column, order = rng.random((30, 2))[:, 1], rng.permutation(30)
+    assert ordering.gathered(column, order).tolist() == column[order].tolist()
