@@ -80,8 +80,7 @@ def _in_family(comparisons: pd.DataFrame, a: Any) -> NDArray[np.bool_]:
 def tests_against(comparisons: pd.DataFrame, a: Any) -> dict[str, dict[str, Any]]:
     """By the other model's name, the tests of result row `a` minus it, whichever way round they are stored."""
     has_model = np.logical_or.reduce([comparisons[key].array == a.model for key in ("model_a", "model_b")])
-    own, tests = comparisons.take(np.flatnonzero(has_model)), {}
-    own = own[_in_family(own, a)]
+    own, tests = comparisons[_in_family(comparisons, a) & has_model], {}
     for row in (dict(zip(own.columns, values, strict=True)) for values in own.to_numpy(object).tolist()):
         if row["model_a"] == a.model:
             tests[row["model_b"]] = row

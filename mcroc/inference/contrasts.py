@@ -9,7 +9,7 @@ from mcroc.compiled import Answer, summing_kernel, thread_map
 from mcroc.results import Floats, Integers
 
 _NOTHING = -1
-_TERMS_IN_A_TASK = 4_000_000  # about a millisecond
+_TERMS_IN_A_TASK = 50_000_000  # some milliseconds
 
 
 class Contrasts(NamedTuple):

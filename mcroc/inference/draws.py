@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mcroc.compiled import allocating_kernel, helper, kernel, thread_map
+from mcroc.compiled import allocating_kernel, kernel, thread_map
 from mcroc.errors import InputError
 from mcroc.results import Floats, Integers
 
@@ -62,7 +62,7 @@ def _gamma_quantiles(shape: float) -> Floats:
     return gammaincinv(shape, levels).astype(np.float32)
 
 
-@helper
+@kernel
 def _random_bits(stream: Any, position: int) -> Any:
     bits = stream + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -273,7 +273,7 @@ def _columns(firsts: Sequence[Measurement], tests: Tests) -> dict[str, Any]:
         }
     records = tests.records
     words = once_for_each_kind(lambda row: _words(records[row], firsts[row]), np.array(list(map(id, records))))
-    table["method"], table["note"] = map(list, zip(*words, strict=True))
+    table["method"], table["note"] = ([both[side] for both in words] for side in (0, 1))
     return table | holm_columns(table)
 
 

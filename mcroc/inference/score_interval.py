@@ -47,9 +47,7 @@ class ScoreInterval:
             return cls(0.0, worst=cells.inflation * float(cells.inverse_sizes(None, weights).max()))
         plan, shares = measured.plan, measured.factors.sum(axis=0)
         inverse = cells.inverse_sizes(plan.members, weights)
-        # Problems on the same two sides count as one.
-        sides = np.minimum(plan.positive, plan.negative) * len(inverse) + np.maximum(plan.positive, plan.negative)
-        same = np.unique(sides, return_inverse=True)[1]
+        same = plan.pair_of_sides  # problems on the same two sides count as one
         squared = cells.inflation * shares * np.bincount(same, shares)[same]
         held = None if measured.has_curves else cast(Reduction, measured.strategy).held_rate
         free, cut = inverse[plan.positive], inverse[plan.negative]

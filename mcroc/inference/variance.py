@@ -169,15 +169,18 @@ class Cells:
         seen, most = (np.bincount(self.stratum, one) for one in (self._within(sums) ** 2, self.weights * of_rows))
         return np.minimum(seen / np.where(most > 0, most, 1), 1)
 
-    def _within(self, sums: Floats) -> Floats:
-        within = (code_totals(self.stratum, sums, len(self.counts)) / self.totals).take(self.stratum)
+    def _within(self, sums: Floats, out: Floats | None = None) -> Floats:
+        means = code_totals(self.stratum, sums, len(self.counts)) / self.totals
+        within = means.take(self.stratum, out=out, mode="clip")  # which, unlike a check, needs no buffer
         within *= self.weights
         return np.subtract(sums, within, out=within)
 
     def _tables(self, influences: Iterable[Floats], fixed_counts: bool) -> tuple[Floats, Floats, float, Floats]:
         """The values' influence by unit, and by cell about its stratum's mean; then the factors on their squares."""
         sums = np.array([self.sums(influence) for influence in influences])
-        within = np.array([self._within(row) for row in sums])
+        within = np.empty_like(sums)
+        for row, out in zip(sums, within, strict=True):
+            self._within(row, out)
         totals, correction = within if fixed_counts else sums, 1.0
         if self.group is not None:
             totals = np.array([np.bincount(self.group, row) for row in totals])

@@ -65,6 +65,12 @@ class ReductionPlan:
         return members
 
     @cached_property
+    def pair_of_sides(self) -> Integers:
+        """A number for each problem, shared by those that have the same two sides, whichever is positive."""
+        lower, higher = np.minimum(self.positive, self.negative), np.maximum(self.positive, self.negative)
+        return np.unique(lower * len(self.sides) + higher, return_inverse=True)[1]
+
+    @cached_property
     def prevalence_entries(self) -> tuple[Integers, Integers]:
         """(problem, class) for each class share that multiplies a problem's weight."""
         by_problem = self.prevalence or []
