@@ -1,5 +1,6 @@
 """How other libraries do the same work. Each returns the numbers on which it must agree with mcroc."""
 
+import os
 from importlib import import_module
 from itertools import permutations
 from typing import Any
@@ -11,6 +12,9 @@ from experiments.speed.samples import Sample
 from experiments.speed.work import Peer
 
 LOOP_RESAMPLES = 20  # a scikit-learn loop is timed on this many, and scaled up
+
+# With the usual 2 MB a thread, rapidstats' bootstrap often overflows its stack.
+os.environ.setdefault("RUST_MIN_STACK", str(128 << 20))
 
 
 def scikit_learn(name: str, *, on_labels: bool = False, **options: Any) -> dict[str, Peer]:
