@@ -27,6 +27,8 @@ from mcroc.study.splits import ONE_ROW_A_FOLD, Split, make_splits, own_splits, r
 from mcroc.study.stored import read_stored
 from mcroc.study.sweeps import variants
 
+_MOST_KEPT_CELLS = 4_000_000  # about 32 MB
+
 
 @dataclass(frozen=True, eq=False)
 class DatasetPlan:
@@ -40,6 +42,12 @@ class DatasetPlan:
     dataset: Dataset | None = None
     splits: list[Split] = field(default_factory=list)
     stored: list[Predictions] = field(default_factory=list)
+
+    @property
+    def n_cells(self) -> int:
+        """About how many numbers it holds."""
+        features, scores = self.dataset.features.size if self.dataset else 0, (one.scores.size for one in self.stored)
+        return int(features + sum(scores) + sum(len(split.train) + len(split.test) for split in self.splits))
 
     @property
     def trained_as(self) -> str:
@@ -67,20 +75,21 @@ def config_notes(config: Config) -> list[str]:
 
 @dataclass
 class Plans:
-    """A config's plans, to go through several times. A lone one is kept; several are read anew, one at a time."""
+    """A config's plans, to go through several times. Several large ones are read anew each time, one by one."""
 
     config: Config
-    _lone: DatasetPlan | None = None
+    _kept: list[DatasetPlan] | None = None
 
     def __iter__(self) -> Iterator[DatasetPlan]:
-        if self._lone is not None:
-            yield self._lone
+        if self._kept is not None:
+            yield from self._kept
             return
-        lone = None
+        kept, n_cells = list[DatasetPlan](), 0
         for number, plan in enumerate(plans(self.config, self.config.learners())):
-            lone = None if number else plan
+            n_cells += plan.n_cells
+            kept = [*kept, plan] if not number or n_cells <= _MOST_KEPT_CELLS else []
             yield plan
-        self._lone = lone
+        self._kept = kept or None
 
 
 def plans(config: Config, learners: Mapping[str, Learner | TunedLearner]) -> Iterator[DatasetPlan]:

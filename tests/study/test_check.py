@@ -76,8 +76,11 @@ def test_a_run_keeps_the_warnings_for_its_report(tmp_path):
     assert [words in " ".join(outcome.notes) for words in ("copy of the target", "have a duplicate")] == [True, True]
 
 
-@pytest.mark.parametrize(("names", "n_reads"), [("a", 1), ("ab", 4)])
-def test_only_a_lone_data_set_is_kept_between_passes(names, n_reads, monkeypatch):
+@pytest.mark.parametrize(
+    ("names", "most_cells", "n_reads"), [("a", 1, 1), ("ab", 3_000, 4), ("abc", 5_000, 6), ("ab", 5_000, 2)]
+)
+def test_only_a_lone_data_set_or_small_ones_are_kept_between_passes(names, most_cells, n_reads, monkeypatch):
+    monkeypatch.setattr(plan, "_MOST_KEPT_CELLS", most_cells)  # iris in 10 splits has 2,100
     reads, load = [], plan.load_dataset
     monkeypatch.setattr(plan, "load_dataset", lambda name, table: reads.append(name) or load(name, table))
     datasets = {name: {"builtin": "iris"} for name in names}
