@@ -19,7 +19,7 @@ Answer = TypeVar("Answer")
 
 # Below this many elementary steps, starting threads costs more than it saves.
 _WORK_WORTH_THREADS = 200_000
-_MOST_WORK_SIDE_BY_SIDE = 4_000_000  # beyond this, a second sort's memory costs more than its speed gains
+_MOST_WORK_SIDE_BY_SIDE = 20_000_000  # sorts of so many rows take about 1 GB together
 
 
 def _compiled(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -91,7 +91,8 @@ def thread_stream(function: Callable[[Item], Answer], items: Sequence[Item], *, 
     if each * len(items) < _WORK_WORTH_THREADS:
         yield from map(function, items)
         return
-    step = 1 if each > _MOST_WORK_SIDE_BY_SIDE else thread_count() * (1 + int(_WORK_WORTH_THREADS // max(each, 1)))
+    each = max(int(each), 1)
+    step = max(1, min(thread_count() * (1 + _WORK_WORTH_THREADS // each), _MOST_WORK_SIDE_BY_SIDE // each))
     for start in range(0, len(items), step):
         some = items[start : start + step]
         yield from thread_map(function, some, work=each * len(some))

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import pytest
 
-from mcroc.compiled import cached_property, thread_count, thread_map
+from mcroc.compiled import cached_property, thread_count, thread_map, thread_stream
 from mcroc.errors import argument, plain_wording
 
 
@@ -20,6 +20,15 @@ def test_only_large_work_on_the_main_thread_starts_threads(monkeypatch):
     assert threading.current_thread() not in threads(1e9)
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(thread_count).result() == 1
+
+
+@pytest.mark.parametrize(("each", "n_begun"), [(1e6, 4), (8e6, 2), (1e8, 1)])
+def test_a_stream_begins_only_as_many_large_items_as_bounds_the_memory(each, n_begun, monkeypatch):
+    monkeypatch.setenv("MCROC_NUM_THREADS", "4")
+    begun = []
+    stream = thread_stream(lambda item: begun.append(item) or item, range(9), each=each)
+    assert (next(stream), len(begun)) == (0, n_begun)
+    assert list(stream) == list(range(1, 9))
 
 
 def test_threads_word_errors_as_their_caller_does(monkeypatch):
