@@ -21,6 +21,7 @@ from mcroc.strategies import Measure, OrderedVus
 from mcroc.strategies.evaluation import Evaluation, link_aggregates, measure
 from mcroc.strategies.measurement import Measurement, measured_quantity
 from mcroc.strategies.problem_values import ProblemValues
+from mcroc.strategies.protocol import shown_title
 from mcroc.study.settings import Settings
 from mcroc.volumes.ordered_marker import MarkerVus
 
@@ -65,12 +66,7 @@ class Estimates:
         for name, strategy in strategies_for(self.models, self.settings.resolved_strategies()).items():
             about: Row = {"dataset": self.dataset, "strategy": name}
             rows = [
-                _gap(
-                    model,
-                    "single" if predictions[model].fold is None else "fold_mean",
-                    strategy.shown_as or strategy.title,
-                    error,
-                )
+                _gap(model, "single" if predictions[model].fold is None else "fold_mean", shown_title(strategy), error)
                 for model, error in self.models.faults.items()
             ]
             for values, tests in self._one_strategy(name, strategy, pooled):

@@ -226,8 +226,10 @@ def _records(
     is_guarded = found.guard_weight > 0
 
     def record_at(index: int) -> Provenance | str:
-        if isinstance(terms := found.terms[index], str) or is_special[index]:
-            return terms if isinstance(terms, str) else refusal(index)
+        if isinstance(terms := found.terms[index], str):
+            return terms
+        if is_special[index]:
+            return refusal(index)
         a, b = (alike[side[index]] for side in pairs)
         return record(a, b, terms, f"{found.df[index]:.3g}", is_guarded[index], is_flat[index])
 

@@ -4,9 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-
 from mcroc.analysis.dataset import Summary
 from mcroc.analysis.development import development_predictions
 from mcroc.analysis.run import Run
@@ -19,6 +16,7 @@ from mcroc.report.chapters import Chapter, dataset_chapter, study_chapter
 from mcroc.report.methods import write_methods
 from mcroc.report.page import write_page
 from mcroc.report.reuse import Chapters, Earlier, lasting_styles
+from mcroc.study.fit_progress import progress_bar
 from mcroc.study.settings import Settings
 from mcroc.study.workers import Task, Workers
 
@@ -37,10 +35,7 @@ def build_report(folder: RunFolder, settings: Settings, workers: Workers | None,
     governing = settings.model_copy(update={"paper": None})  # the paper is made apart from the report
     made: dict[str, tuple[Summary, Chapter]] = {}
     keys: dict[str, str | None] = {}
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(
-        *columns, console=Console(stderr=True, quiet=not progress), disable=not progress, redirect_stdout=False
-    ) as bar:
+    with progress_bar(shown=progress) as bar:
         counter = bar.add_task("Analysing and drawing", total=len(folder.datasets))
         for key, summary, chapter in _dataset_chapters(folder, governing, styles, saved, workers):
             made[chapter.title], keys[chapter.title] = (summary, chapter), key

@@ -13,7 +13,7 @@ from mcroc.binary.partial import WHOLE, Window
 from mcroc.errors import InputError, argument, listing
 from mcroc.results import Floats, Integers, Provenance, Term
 from mcroc.scores import Scores
-from mcroc.strategies.protocol import HALF_CREDIT, Measure, Reduction
+from mcroc.strategies.protocol import HALF_CREDIT, Measure, Reduction, shown_title
 
 Rng = int | np.random.Generator | np.random.SeedSequence | None
 
@@ -123,7 +123,7 @@ class Measurement:
 def measured_quantity(strategy: Measure, data: Scores) -> Term:
     """What to call the value, and whom to cite: on one column, a measure that generalises the AUC is the AUC."""
     if not (data.one_column and strategy.generalises_auc):
-        return Term(strategy.name, strategy.shown_as or strategy.title, tuple(strategy.citations))
+        return Term(strategy.name, shown_title(strategy), tuple(strategy.citations))
     window = strategy.window if isinstance(strategy, Reduction) else WHOLE
     return Term("auc", "AUC") if window == WHOLE else Term("partial_auc", str(window), ("mcclish1989",))
 

@@ -99,6 +99,11 @@ class Measure:
         return None
 
 
+def shown_title(strategy: Measure) -> str:
+    """Its title, or the one that a run gave it to tell it from another."""
+    return strategy.shown_as or strategy.title
+
+
 class Reduction(Measure, ABC):
     """A weighted mean of two-class AUCs. Curves, intervals, bands and tests follow from `problems`.
 

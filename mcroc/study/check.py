@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from mcroc.errors import check_choice, listing
+from mcroc.formatting import counted
 from mcroc.learners.tuning import TunedLearner
 from mcroc.study.config import Config, load_config
 from mcroc.study.leaks import leak_warnings
@@ -46,11 +47,11 @@ class StudyCheck:
         return pd.DataFrame(map(asdict, self.datasets))
 
     def __repr__(self) -> str:
-        inner = f", and {_count(self.n_inner_fits, 'inner fit')} for tuning" if self.n_inner_fits else ""
-        fits = _count(self.n_fits, "fit") + inner if self.models else "nothing to fit"
-        models = [_count(len(self.models), "model")] if self.models else []
-        models += [f"stored predictions of {_count(len(self.stored), 'model')}"] if self.stored else []
-        lines = [f"{_count(len(self.datasets), 'data set')}, {' and '.join(models)}: {fits}."]
+        inner = f", and {counted(self.n_inner_fits, 'inner fit')} for tuning" if self.n_inner_fits else ""
+        fits = counted(self.n_fits, "fit") + inner if self.models else "nothing to fit"
+        models = [counted(len(self.models), "model")] if self.models else []
+        models += [f"stored predictions of {counted(len(self.stored), 'model')}"] if self.stored else []
+        lines = [f"{counted(len(self.datasets), 'data set')}, {' and '.join(models)}: {fits}."]
         if self.models:
             lines.append(f"Models: {'; '.join(self.models)}")
         lines += [f"  - {text}" for text in self.notes]
@@ -148,11 +149,11 @@ def _check_dataset(plan: DatasetPlan) -> DatasetCheck:
     if (dataset := plan.dataset) is not None:
         findings += leak_warnings(dataset, plan.splits, usual_duplicates=0)
         n_rows, n_features = dataset.features.shape
-        summary.append(f"{n_rows} rows, {_count(n_features, 'feature')}, {len(dataset.classes)} classes")
+        summary.append(f"{n_rows} rows, {counted(n_features, 'feature')}, {len(dataset.classes)} classes")
         if plan.splits:
             summary.append(_splitting(plan.details["splitting"]))
     if levels := plan.details.get("subgroups"):
-        sizes = ", ".join(f"{level!r} ({_count(size, 'row')})" for level, size in levels.items())
+        sizes = ", ".join(f"{level!r} ({counted(size, 'row')})" for level, size in levels.items())
         summary.append(f"by {plan.details['by']!r}: {sizes}")
     if earlier := plan.details.get("same_cases_as"):
         findings.append(f"It holds the same cases as {listing(earlier)}, so across data sets they count once.")
@@ -164,13 +165,9 @@ def _check_dataset(plan: DatasetPlan) -> DatasetCheck:
 def _splitting(scheme: Mapping[str, Any]) -> str:
     if scheme["scheme"] == "test_file":
         what = "a fixed hold-out" if "test_where" in scheme else "a separate test file"
-        return f"{what} of {_count(scheme['test_rows'][0], 'row')}"
+        return f"{what} of {counted(scheme['test_rows'][0], 'row')}"
     if "columns" in scheme:
         return f"{scheme['folds']} folds from {listing(scheme['columns'])}"
     kind = "grouped" if scheme["grouped"] else "stratified"
     text = f"{scheme['folds']} {kind} folds" if "folds" in scheme else f"a {kind} hold-out of {scheme['holdout']}"
     return text if scheme["repeats"] == 1 else f"{text}, {scheme['repeats']} repeats"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

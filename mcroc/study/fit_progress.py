@@ -11,15 +11,19 @@ from mcroc.study.workers import Task
 SLOW_SECONDS = 30.0  # a fit is named after this long, and again each time that its time has doubled
 
 
+def progress_bar(*, shown: bool) -> Progress:
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+    console = Console(stderr=True, quiet=not shown)  # rich 13 ends even a disabled bar with a new line
+    return Progress(*columns, console=console, disable=not shown, redirect_stdout=False)
+
+
 class FitProgress:
     """A bar, the names of slow fits, and at Ctrl-C those of the fits under way. A task's tag names its fit."""
 
     def __init__(self, total: int, *, shown: bool, doing: str = "fitting", what: str = "Fits") -> None:
         self._doing, self._what = doing, what
-        columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
         self._shown = shown and total > 0
-        console = Console(stderr=True, quiet=not self._shown)  # rich 13 ends even a disabled bar with a new line
-        self._bar = Progress(*columns, console=console, disable=not self._shown, redirect_stdout=False)
+        self._bar = progress_bar(shown=self._shown)
         self._counter = self._bar.add_task(doing.capitalize(), total=total)
         self._under_way: dict[Task, float] = {}
         self._named_at: dict[Task, float] = {}

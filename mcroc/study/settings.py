@@ -17,6 +17,7 @@ from mcroc.inference.conclusion import ComparisonMethod
 from mcroc.inference.curves.calibration import MOST_BINS, Binning
 from mcroc.inference.intervals import IntervalMethod
 from mcroc.inference.levels import FEWEST_RESAMPLES
+from mcroc.strategies.protocol import shown_title
 from mcroc.strategies.registry import named_strategy
 from mcroc.study.decision_settings import DecisionSettings
 from mcroc.study.diagnostic_settings import CHOOSING_KEYS, DiagnosticSettings
@@ -182,7 +183,7 @@ class Settings(ConfigTable):
 
     @property
     def strategy_titles(self) -> dict[str, str]:
-        return {name: one.shown_as or one.title for name, one in self.resolved_strategies().items()}
+        return {name: shown_title(one) for name, one in self.resolved_strategies().items()}
 
     def strategy(self, name: str) -> Any:
         """One of these strategies, or else a registered one. The name may be a run folder's, so it imports nothing."""

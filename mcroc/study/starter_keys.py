@@ -109,17 +109,14 @@ def feature_keys(table: Table, given: Mapping[str, Any]) -> dict[str, Key]:
             keys[key] = found
         free.remove(column)
     dropped |= _unreadable(table, free)
-    if target.value not in table.matrices:
-        dropped = (
-            _one_hot(table, table.find(target.value, "target"), [one for one in free if one not in dropped]) | dropped
-        )
+    labels = None if target.value in table.matrices else table.find(target.value, "target")
+    if labels is not None:
+        dropped = _one_hot(table, labels, [one for one in free if one not in dropped]) | dropped
     if dropped:
         listed = np.atleast_1d(given.get("drop", [])).tolist()
         keys["drop"] = Key([*listed, *dropped], " ".join(list(dict.fromkeys(dropped.values()))[:_MOST_REASONS]))
-    if target.value not in table.matrices:
-        keys |= _for_the_labels(
-            table, table.find(target.value, "target"), keys.get("groups"), keys.keys() | given.keys()
-        )
+    if labels is not None:
+        keys |= _for_the_labels(table, labels, keys.get("groups"), keys.keys() | given.keys())
     return keys
 
 

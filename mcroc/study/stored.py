@@ -40,9 +40,8 @@ def read_stored(
         with flags_as_keys():
             reading = read_predictions(list(table.path), dataset=name, **options)
         whose = f"In predictions.{title}: " if len(tables) > 1 else ""
-        notes += [
-            as_keys(note if note.startswith(" ") else whose + note) for note in reading.notes
-        ]  # details are indented
+        # An indented note is a detail of the one before it.
+        notes += [as_keys(note if note.startswith(" ") else whose + note) for note in reading.notes]
         for one in reading.values():
             model = title if len(reading) == 1 else one.model
             if model in taken or any(model == other.model for other in models):

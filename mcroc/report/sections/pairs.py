@@ -15,14 +15,11 @@ from mcroc.report.sections.context import FigureContext, SectionContext, Section
 
 
 def section(context: SectionContext) -> Iterator[SectionItem]:
-    strategies = context.analysis.settings.resolved_strategies()
+    settings = context.analysis.settings
+    strategies, titles = settings.resolved_strategies(), settings.strategy_titles
     for name, pairs in context.analysis.pairs.items():
         file = "pairs" if pairs.is_plain else f"pairs-{safe_name(name)}"
-        title = (
-            "AUC of each pair of classes"
-            if pairs.is_plain
-            else f"pairs of {context.analysis.settings.strategy_titles[name]}"
-        )
+        title = "AUC of each pair of classes" if pairs.is_plain else f"pairs of {titles[name]}"
         area = "AUC" if getattr(strategies[name], "window", WHOLE) == WHOLE else "Partial AUC"
         if pairs.quantiles is not None:
             yield context.figure(spread_of_areas, f"areas-of-{file}", title, "pairs", pairs.quantiles, area)
